@@ -1,0 +1,247 @@
+//! What keeps growing from snapshot to snapshot.
+//!
+//! Each snapshot's objects are sorted into patterns, which are their paths without indices and
+//! keys. A pattern is a suspect if its objects keep multiplying, and not merely because their
+//! holders do; or if they stay as many and keep swelling. What hangs below a suspect counts for it.
+
+use crate::graph::{Node, Path, Paths, Pattern, Patterns, Snapshot};
+use crate::stock::{Location, Sampler};
+use serde::Serialize;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+/// Fewer new objects than this are no trend.
+const FEWEST_OBJECTS: u64 = 5;
+/// Objects that do not multiply must swell by this much.
+const FEWEST_BYTES: u64 = 4096;
+/// So many suspects come with an example; following one takes as long as its chain.
+const EXAMPLES: usize = 100;
+
+/// Something that keeps growing.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Suspect {
+    /// The class of the objects that pile up, or swell.
+    pub class: String,
+    /// The class that holds them, or `class` again if they swell, or the kind of their roots.
+    pub container: String,
+    /// What their paths have in common.
+    pub path: Path,
+    /// The exact path of one of them. Only the hundred largest suspects have one.
+    pub example: Option<Path>,
+    /// How many there were in each snapshot compared.
+    pub counts: Vec<u64>,
+    /// Their bytes in each snapshot compared, with those of the objects held through them.
+    pub bytes: Vec<u64>,
+    /// The last of `bytes` less the first.
+    pub growth: u64,
+    /// The line that allocated most of those alive, or else of what they hold, if any was sampled.
+    pub site: Option<Location>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Tally {
+    count: u64,
+    bytes: u64,
+    elements: u64,
+}
+
+#[derive(Debug)]
+struct Observation {
+    /// By pattern; those first seen later are past the end.
+    tallies: Vec<Tally>,
+    allocated: u64,
+}
+
+/// A suspect, with the live bytes sampled at each of the sampler's sites: in its own objects, and
+/// in what they hold. Sites get their names only when the run is over.
+#[derive(Debug)]
+struct Finding {
+    suspect: Suspect,
+    sampled: BTreeMap<usize, (u64, u64)>,
+}
+
+/// Compares snapshots as they come, and keeps only a tally of each.
+#[derive(Debug, Default)]
+pub struct Growth {
+    patterns: Patterns,
+    observations: Vec<Observation>,
+    findings: Vec<Finding>,
+}
+
+impl Growth {
+    /// Takes in the next snapshot. `allocated` is the bytes allocated so far, or 0 if unknown.
+    pub fn observe(&mut self, snapshot: &Snapshot, allocated: u64, sampler: Option<&Sampler>) {
+        let paths = Paths::lasting(snapshot);
+        let assigned = self.patterns.assign(&paths, None);
+        let mut tallies = vec![Tally::default(); self.patterns.len()];
+        let mut latest = vec![Node::ROOT; self.patterns.len()];
+        for &node in paths.order() {
+            let pattern = assigned[node.index()].index();
+            let tally = &mut tallies[pattern];
+            tally.count += 1;
+            tally.bytes += snapshot.bytes(node);
+            tally.elements = tally.elements.saturating_add(snapshot.length(node));
+            latest[pattern] = node;
+        }
+        if self.follows_at_once(allocated) {
+            self.observations.pop();
+        }
+        self.observations.push(Observation { tallies, allocated });
+
+        let (suspects, blame) = self.assign_blame();
+        self.findings =
+            suspects.iter().map(|&(pattern, swells)| self.finding(pattern, swells)).collect();
+        for (at, Observation { tallies, .. }) in self.observations.iter().enumerate() {
+            for (tally, suspect) in tallies.iter().zip(&blame) {
+                suspect
+                    .iter()
+                    .for_each(|&suspect| self.findings[suspect].suspect.bytes[at] += tally.bytes);
+            }
+        }
+        for sample in sampler.into_iter().flat_map(Sampler::live_samples) {
+            let Some(pattern) = snapshot.find(sample.object).map(|node| assigned[node.index()])
+            else {
+                continue;
+            };
+            if let Some(suspect) = blame[pattern.index()] {
+                let (own, held) = self.findings[suspect].sampled.entry(sample.site).or_default();
+                let bytes = if suspects[suspect].0 == pattern { own } else { held };
+                *bytes = bytes.saturating_add(sample.weight.bytes());
+            }
+        }
+        let mut ranked: Vec<_> =
+            std::mem::take(&mut self.findings).into_iter().zip(suspects).collect();
+        for (Finding { suspect, .. }, _) in &mut ranked {
+            suspect.growth =
+                suspect.bytes[suspect.bytes.len() - 1].saturating_sub(suspect.bytes[0]);
+        }
+        ranked.sort_by_key(|(finding, _)| Reverse(finding.suspect.growth));
+        for (finding, (pattern, _)) in ranked.iter_mut().take(EXAMPLES) {
+            finding.suspect.example = Some(paths.to(latest[pattern.index()]));
+        }
+        self.findings = ranked.into_iter().map(|(finding, _)| finding).collect();
+    }
+
+    /// What has kept growing up to the latest snapshot, by growth.
+    pub fn suspects(&self, sampler: Option<&Sampler>) -> Vec<Suspect> {
+        let sites = sampler.map_or(&[][..], Sampler::sites);
+        let with_site = |Finding { suspect, sampled }: &Finding| {
+            let mut lines = BTreeMap::<&Location, (u64, u64)>::new();
+            for (site, &(own, held)) in
+                sampled.iter().filter_map(|(&at, bytes)| Some((sites.get(at)?, bytes)))
+            {
+                let line = lines.entry(&site.stack[0]).or_default();
+                *line = (line.0.saturating_add(own), line.1.saturating_add(held));
+            }
+            let site =
+                lines.into_iter().max_by_key(|&(_, bytes)| bytes).map(|(line, _)| line.clone());
+            Suspect { site, ..suspect.clone() }
+        };
+        self.findings.iter().map(with_site).collect()
+    }
+
+    /// Whether so little ran since the last snapshot that the two are one moment. Counting both
+    /// would make a leak look as if it had stopped.
+    fn follows_at_once(&self, allocated: u64) -> bool {
+        let [first, .., last] = self.observations.as_slice() else { return false };
+        let mean_gap =
+            last.allocated.saturating_sub(first.allocated) / (self.observations.len() as u64 - 1);
+        allocated.saturating_sub(last.allocated) < mean_gap / 20
+    }
+
+    fn series(&self, pattern: Pattern, of: fn(&Tally) -> u64) -> Vec<u64> {
+        self.observations
+            .iter()
+            .map(|seen| seen.tallies.get(pattern.index()).map_or(0, of))
+            .collect()
+    }
+
+    /// The suspects, each with whether it swells, and for each pattern the suspect that it counts for.
+    fn assign_blame(&self) -> (Vec<(Pattern, bool)>, Vec<Option<usize>>) {
+        let tally = |seen: Option<&Observation>, pattern: Pattern| {
+            seen.and_then(|seen| seen.tallies.get(pattern.index()).copied()).unwrap_or_default()
+        };
+        let ends = |pattern| {
+            (tally(self.observations.first(), pattern), tally(self.observations.last(), pattern))
+        };
+        let mut multiplies = vec![false; self.patterns.len()];
+        let mut is_container = multiplies.clone();
+        for pattern in self.patterns.iter() {
+            let (first, last) = ends(pattern);
+            if last.count >= first.count + FEWEST_OBJECTS && self.multiplies(pattern) {
+                multiplies[pattern.index()] = true;
+                is_container[self.patterns.parent(pattern).index()] = true;
+            }
+        }
+        let (mut suspects, mut blame) = (Vec::new(), vec![None; self.patterns.len()]);
+        for pattern in self.patterns.iter() {
+            let (first, last) = ends(pattern);
+            let swells = !is_container[pattern.index()]
+                && last.bytes.saturating_sub(first.bytes) >= FEWEST_BYTES
+                && self.swells(pattern);
+            blame[pattern.index()] = if multiplies[pattern.index()] || swells {
+                suspects.push((pattern, !multiplies[pattern.index()]));
+                Some(suspects.len() - 1)
+            } else {
+                blame[self.patterns.parent(pattern).index()]
+            };
+        }
+        (suspects, blame)
+    }
+
+    fn multiplies(&self, pattern: Pattern) -> bool {
+        let counts = self.series(pattern, |tally| tally.count);
+        outgrows(&counts, &self.series(self.patterns.parent(pattern), |tally| tally.count))
+    }
+
+    /// Storage grows in rare jumps, so a container's length is asked as well as its bytes.
+    fn swells(&self, pattern: Pattern) -> bool {
+        let counts = self.series(pattern, |tally| tally.count);
+        let measures: [fn(&Tally) -> u64; 2] = [|tally| tally.bytes, |tally| tally.elements];
+        let existed_before = counts.iter().rev().skip(1).any(|&count| count > 0);
+        existed_before
+            && measures.into_iter().any(|of| outgrows(&self.series(pattern, of), &counts))
+    }
+
+    fn finding(&self, pattern: Pattern, swells: bool) -> Finding {
+        let path = self.patterns.path(pattern);
+        let container = match self.patterns.parent(pattern) {
+            _ if swells => self.patterns.class_name(pattern).into(),
+            Pattern::TOP => format!("({} roots)", path.root),
+            holder => self.patterns.class_name(holder).into(),
+        };
+        let suspect = Suspect {
+            class: self.patterns.class_name(pattern).into(),
+            container,
+            path,
+            example: None,
+            counts: self.series(pattern, |tally| tally.count),
+            bytes: vec![0; self.observations.len()],
+            growth: 0,
+            site: None,
+        };
+        Finding { suspect, sampled: BTreeMap::new() }
+    }
+}
+
+/// Whether `series` keeps growing, and not just in step with the number of its `holders`.
+fn outgrows(series: &[u64], holders: &[u64]) -> bool {
+    let each = |at: usize| series[at] as f64 / holders[at] as f64;
+    let since = holders.iter().position(|&count| count > 0);
+    let in_step = |since| keeps_growing(holders) && each(series.len() - 1) <= 1.25 * each(since);
+    keeps_growing(series) && !since.is_some_and(in_step)
+}
+
+/// A cache that fills up and stays full does not keep growing, nor does a queue that comes and goes.
+fn keeps_growing(series: &[u64]) -> bool {
+    let &[first, .., last] = series else { return false };
+    let steps = series.windows(2).map(|pair| pair[1].cmp(&pair[0]));
+    let rises = steps.clone().filter(|step| step.is_gt()).count();
+    let rises_often =
+        2 * rises >= series.len() || steps.clone().rev().take(2).all(|step| step.is_gt());
+    let rose_lately = last > series[(series.len() / 2).min(series.len() - 2)];
+    let never_fell = steps.clone().all(|step| step.is_ge());
+    let (early, late) = series.split_at(series.len() / 2);
+    let left_the_past_behind = late.iter().min() > early.iter().max() && last - last / 5 >= first;
+    rises_often && rose_lately && (never_fell || left_the_past_behind)
+}

@@ -1,0 +1,52 @@
+//! Names machine code from the debug information of the modules that a recording mentions.
+
+use crate::stock::{Location, Site};
+use addr2line::Loader;
+use std::collections::HashMap;
+use std::path::Path;
+
+/// Frames that start a stack with one of these belong to the allocator, not to its caller.
+const ALLOCATOR: [&str; 6] =
+    ["kernel_gc::", "profiler_api::", "backtrace::", "std::", "core::", "alloc::"];
+
+/// Replaces each native frame with the calls that were inlined into it. A frame whose module is
+/// missing or stripped keeps its offset.
+pub(super) fn name_frames(sites: &mut [Site]) {
+    let mut modules: HashMap<String, Option<Loader>> = HashMap::new();
+    let open = |path: &String| Path::new(path).is_file().then(|| Loader::new(path).ok()).flatten();
+    for site in
+        sites.iter_mut().filter(|site| site.stack.iter().any(|frame| frame.offset.is_some()))
+    {
+        let mut stack = Vec::new();
+        for frame in std::mem::take(&mut site.stack) {
+            let named = frame.offset.and_then(|offset| {
+                let module = modules.entry(frame.file.clone()).or_insert_with_key(open).as_ref()?;
+                // A return address lies just past its call.
+                calls_at(module, offset.saturating_sub(1))
+            });
+            stack.extend(named.unwrap_or_else(|| vec![frame]));
+        }
+        let is_allocator = |frame: &Location| {
+            ALLOCATOR.iter().any(|name| frame.function.trim_start_matches('<').starts_with(name))
+        };
+        stack.drain(..stack.iter().position(|frame| !is_allocator(frame)).unwrap_or(0));
+        site.stack = stack;
+    }
+}
+
+fn calls_at(module: &Loader, address: u64) -> Option<Vec<Location>> {
+    let (mut calls, mut frames) = (Vec::new(), module.find_frames(address).ok()?);
+    while let Ok(Some(frame)) = frames.next() {
+        let function = frame.function.and_then(|name| Some(name.demangle().ok()?.into_owned()));
+        let (file, line) = frame.location.map_or((None, None), |at| (at.file, at.line));
+        let (file, line) = (file.unwrap_or_default().into(), line.unwrap_or(0));
+        calls.extend(function.map(|function| Location { function, file, line, offset: None }));
+    }
+    // Line tables alone give bare names, and no debug information gives none. The symbol has a path.
+    if let Some(symbol) = module.find_symbol(address) {
+        let function = addr2line::demangle_auto(symbol.into(), None).into_owned();
+        let outermost = calls.pop().unwrap_or_default();
+        calls.push(Location { function, ..outermost });
+    }
+    Some(calls).filter(|calls| !calls.is_empty())
+}

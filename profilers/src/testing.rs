@@ -1,0 +1,74 @@
+//! Leak checks for your own tests.
+
+use crate::analysis::why::{self, Why};
+use crate::analysis::{Pick, Survey};
+use crate::graph::{Detail, Node, Paths, Snapshot};
+use crate::text::Counted;
+use profiler_api::{Attachment, Error, Escaped, Profilable};
+use std::fmt::Write;
+
+/// Runs `code`, and panics if it leaves new objects of `class` alive. The message has the paths
+/// that hold them. A Rust type can be named without its module path and its parameters.
+///
+/// ```should_panic
+/// # use profiler_api::testing::TestHeap;
+/// # let mut heap = TestHeap::new();
+/// profilers::testing::assert_no_leak(&mut heap, "Request", |heap| {
+///     let request = heap.object("Request", 64);
+///     heap.root("last_request", request);
+/// });
+/// // 1 object of `Request` left alive:
+/// //   1 held by last_request → Request
+/// ```
+#[track_caller]
+pub fn assert_no_leak<H: Profilable + ?Sized>(
+    heap: &mut H,
+    class: &str,
+    code: impl FnOnce(&mut H),
+) {
+    let left = left_alive(heap, class, code)
+        .unwrap_or_else(|error| panic!("cannot check for leaks: {error}"));
+    let mut message =
+        format!("{} of `{}` left alive:", Counted(left.count, "object"), Escaped(class));
+    for group in left.paths.iter().take(10) {
+        let path = group.example.as_ref().map_or(&group.path, |example| &example.path);
+        let like = if group.count > 1 { "paths like " } else { "" };
+        write!(message, "\n  {} held by {like}{path}", group.count)
+            .expect("a string takes any text");
+    }
+    assert!(left.count == 0, "{message}");
+}
+
+/// Runs `code` between two snapshots, and explains the objects of `class` that only the second has.
+pub fn left_alive<H: Profilable + ?Sized>(
+    heap: &mut H,
+    class: &str,
+    code: impl FnOnce(&mut H),
+) -> Result<Why, Error> {
+    let survey =
+        Survey::new().keep(Pick::Number(1), Detail::Births).keep(Pick::Last, Detail::Paths);
+    let id = heap.attach(Attachment::new(survey).inline())?;
+    heap.snapshot()?;
+    code(heap);
+    heap.snapshot()?;
+    let detached = heap.detach(id)?;
+    let survey = detached.profiler::<Survey>().filter(|survey| survey.snapshots_seen() >= 2);
+    let (before, after) = survey
+        .and_then(|survey| survey.snapshot(Pick::Number(1)).zip(survey.snapshot(Pick::Last)))
+        .ok_or(Error::Refused("the heap did not offer its snapshots"))?;
+    Ok(why::explain(&Paths::shortest(after), &new_objects(before, after, class)))
+}
+
+fn new_objects(before: &Snapshot, after: &Snapshot, class: &str) -> Vec<Node> {
+    let is_meant = |name: &str| {
+        let bare = name.split('<').next().unwrap_or(name);
+        [name, bare]
+            .iter()
+            .filter_map(|name| name.strip_suffix(class))
+            .any(|rest| rest.is_empty() || rest.ends_with("::"))
+    };
+    let meant: Vec<bool> = after.classes().map(|class| is_meant(after.name_of(class))).collect();
+    let is_new =
+        |&node: &Node| meant[after.class(node).index()] && before.find_same(after, node).is_none();
+    after.objects().filter(is_new).collect()
+}

@@ -1,0 +1,10 @@
+//! The stock profilers, analyses and exporters, on heaps that are described by hand.
+
+mod analyses;
+mod exports;
+mod graph;
+mod heaps;
+mod leaks;
+mod stock;
+mod timeline;
+mod v8;
