@@ -1,9 +1,10 @@
 //! What can go wrong between a heap and a profiler.
 
+use alloc::boxed::Box;
 use alloc::string::String;
 use core::fmt;
 
-use crate::{Escaped, ProfilerId};
+use crate::{Escaped, ProfilerId, Report};
 
 /// Why an attach, a detach or a snapshot failed.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,6 +48,8 @@ pub struct Fault {
     pub kind: FaultKind,
     /// The details.
     pub message: String,
+    /// If it only fell behind, its detach has its report here, marked incomplete.
+    pub report: Option<Box<Report>>,
 }
 
 /// The ways in which a profiler goes wrong.

@@ -58,7 +58,15 @@ impl<'a> HeapView<'a> {
     }
 
     fn scan_offer(&mut self) -> Result<&mut Offer<'a>, ScanError> {
-        Some(self.offer()?).filter(|offer| offer.scans).ok_or(ScanError::NotRequested)
+        match self.offer()? {
+            offer if !offer.scans => Err(ScanError::NotRequested),
+            offer if !offer.source.can_scan() => Err(ScanError::Unavailable),
+            offer => Ok(offer),
+        }
+    }
+
+    pub(crate) fn names(&self) -> Option<&Names> {
+        self.0.as_ref().ok().map(|offer| &*offer.names)
     }
 
     /// A view for a shorter time, to pass to another profiler's `post_gc`.
@@ -73,7 +81,7 @@ impl<'a> HeapView<'a> {
 
     /// Whether roots and objects are on offer.
     pub fn can_scan(&self) -> bool {
-        self.0.as_ref().is_ok_and(|offer| offer.scans)
+        self.0.as_ref().is_ok_and(|offer| offer.scans && offer.source.can_scan())
     }
 
     /// The heap's totals, and the bound on its ids. On offer whenever a census is.

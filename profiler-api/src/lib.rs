@@ -32,6 +32,7 @@
 //! |---|---|
 //! | A profiler | [`GCProfiler`], [`HeapView`], [`testing`] |
 //! | A program that attaches profilers | [`Profilable`], [`Attachment`] |
+//! | A reader or writer of recordings | `Recording`, [`wire`] |
 //! | A collector, or another source of heaps | [`Base`], [`source`] |
 
 #![no_std]
@@ -43,6 +44,7 @@ extern crate std;
 
 mod base;
 mod by_class;
+mod delivery;
 mod error;
 pub mod event;
 mod heap_view;
@@ -51,13 +53,18 @@ mod interest;
 mod model;
 mod options;
 mod profiler;
+#[cfg(feature = "std")]
+mod recording;
 mod report;
 pub mod source;
 pub mod testing;
 pub mod wire;
 
-pub use base::{Attachment, Base, Delivery, Detached, Detaching};
+pub use base::{Base, Detached, Detaching};
 pub use by_class::ByClass;
+#[cfg(feature = "std")]
+pub use delivery::Limits;
+pub use delivery::{Attachment, Delivery, Playback, Pump};
 pub use error::{Error, Fault, FaultKind, ScanError};
 pub use event::{Event, Keywords, Level};
 pub use heap_view::{HeapView, Step};
@@ -66,4 +73,6 @@ pub use interest::{Interest, Scans};
 pub use model::*;
 pub use options::{OptionError, Options};
 pub use profiler::GCProfiler;
+#[cfg(feature = "std")]
+pub use recording::{Recording, ReplayError, Replayed};
 pub use report::{Escaped, Report, Section, Table, Verdict};

@@ -6,6 +6,9 @@ use alloc::vec::Vec;
 use core::fmt;
 use core::str::FromStr;
 
+use crate::FaultKind;
+use crate::delivery::Trouble;
+
 /// Named settings for one profiler.
 ///
 /// ```
@@ -63,11 +66,20 @@ impl Options {
         self.pairs.iter().map(|(name, value)| (name.as_str(), value.as_str()))
     }
 
-    /// Fails if any option has not been taken.
-    pub(crate) fn refuse_rest(&self) -> Result<(), OptionError> {
+    /// Fails if any option has not been taken, and names those that were asked for.
+    pub fn refuse_rest(&self) -> Result<(), OptionError> {
         let Some((name, _)) = self.pairs.first() else { return Ok(()) };
         let known = if self.asked.is_empty() { "none".into() } else { self.asked.join(", ") };
         Err(OptionError(format!("unknown option `{name}` (it takes: {known})")))
+    }
+
+    /// Has `configure` take its options, and fails if it does or if any are left.
+    pub(crate) fn apply(
+        mut self,
+        configure: impl FnOnce(&mut Self) -> Result<(), OptionError>,
+    ) -> Result<(), Trouble> {
+        let applied = configure(&mut self).and_then(|()| self.refuse_rest());
+        applied.map_err(|error| Trouble::new(FaultKind::Options, error.0))
     }
 }
 

@@ -1,25 +1,25 @@
 //! The sealed base: it takes reports from one heap and gives each profiler what it asked for.
 
-mod attachment;
-mod consumer;
-mod guard;
-mod inline;
+mod detach;
+mod order;
 mod seat;
 
+use alloc::string::String;
 use alloc::vec::Vec;
 use core::cell::Cell;
 
 use static_assertions::{assert_impl_all, assert_not_impl_any};
 
-pub use attachment::{Attachment, Delivery, Detached, Detaching};
-use consumer::{Notice, Trouble};
+pub use detach::{Detached, Detaching};
+pub(crate) use order::Order;
 use seat::Seat;
 
+use crate::delivery::{Notice, Trouble, guard};
 use crate::heap_view::Offer;
 use crate::source::{Batch, HeapSource, Names, RunInfo, SampleInfo, Wanted};
 use crate::{
-    Collection, Error, Event, Fault, HeapView, Interest, Keywords, Level, Marker, ProfilerId,
-    SampleId, ScanError,
+    Attachment, Collection, Delivery, Error, Event, Fault, HeapView, Interest, Keywords, Level,
+    Marker, ProfilerId, SampleId, ScanError,
 };
 
 /// Stands between one heap and its profilers. The heap owns it, and no hook ever receives it.
@@ -33,6 +33,9 @@ pub struct Base {
     names: Names,
     /// Reserved by the first attach, so that a heap nobody watches pays nothing.
     batch: Option<Batch>,
+    default_delivery: Delivery,
+    /// There only after `check_order`.
+    order: Option<Order>,
     attached_ever: u32,
     sampled_ever: u64,
 }
@@ -48,10 +51,23 @@ impl Default for Base {
     }
 }
 
+impl Drop for Base {
+    fn drop(&mut self) {
+        self.shutdown();
+    }
+}
+
 impl Base {
     /// A base with no profilers.
     pub fn new() -> Self {
+        Self::with_default_delivery(Delivery::default())
+    }
+
+    /// A base whose profilers get `default_delivery` unless they ask for another.
+    pub fn with_default_delivery(default_delivery: Delivery) -> Self {
         Self {
+            default_delivery,
+            order: None,
             seats: Vec::new(),
             interest: Interest::NONE,
             names: Names::new(),
@@ -63,10 +79,14 @@ impl Base {
 
     /// Configures a profiler and attaches it, and reserves all that its scans will need.
     pub fn attach(&mut self, attachment: impl Into<Attachment>) -> Result<ProfilerId, Error> {
-        let attachment = attachment.into();
+        Ok(self.seat(attachment.into())?)
+    }
+
+    pub(crate) fn seat(&mut self, attachment: Attachment) -> Result<ProfilerId, Fault> {
         self.attached_ever += 1;
         let (id, labels) = (ProfilerId::new(self.attached_ever), attachment.labels);
-        let (name, consumer) = attachment.start();
+        let name = String::from(attachment.name());
+        let consumer = attachment.start(&self.default_delivery);
         let started = consumer.and_then(|mut consumer| Ok((consumer.interest()?, consumer)));
         let (interest, consumer) = started.map_err(|trouble| trouble.blame(id, &name))?;
         let consumer = Some(consumer);
@@ -83,13 +103,20 @@ impl Base {
         let at = self.seats.iter().position(|seat| seat.tenant.id == id);
         let seat = self.seats.remove(at.ok_or(Error::NotAttached(id))?);
         self.merge_interests();
-        Ok(seat.tenant)
+        Ok(seat.vacate())
     }
 
     /// Lets go of every profiler, in the order in which they were attached.
     pub fn shutdown(&mut self) -> Vec<Detaching> {
         self.interest = Interest::NONE;
-        self.seats.drain(..).map(|seat| seat.tenant).collect()
+        self.seats.drain(..).map(Seat::vacate).collect()
+    }
+
+    /// Makes the base panic from now on when its source breaks a rule of order: collections are
+    /// numbered upwards and nest only inside background ones, and each allocation is reported
+    /// outside pauses, before the collection that is its birth number.
+    pub fn check_order(&mut self) {
+        self.order.get_or_insert_default();
     }
 
     /// Whether no profiler is attached.
@@ -125,8 +152,22 @@ impl Base {
         self.seats.iter_mut().for_each(|seat| seat.mark_incomplete(why));
     }
 
+    /// Marks the report of each profiler that wants more than a recording has.
+    #[cfg(feature = "std")]
+    pub(crate) fn mark_unserved(&mut self, recorded: &Interest) {
+        for seat in &mut self.seats {
+            if seat.interest.allocations && !recorded.allocations {
+                seat.mark_incomplete("the recording was made without allocations");
+            } else if seat.interest.sample_interval.is_some() && recorded.sample_interval.is_none()
+            {
+                seat.mark_incomplete("the recording was made without samples");
+            }
+        }
+    }
+
     /// Reports neighbouring allocations.
     pub fn allocation_run(&mut self, run: &RunInfo) {
+        self.check(|order| order.allocation(run.birth));
         self.notify(None, Notice::Run(run));
     }
 
@@ -134,8 +175,13 @@ impl Base {
     pub fn sample(&mut self, sample: &SampleInfo) -> SampleId {
         let id = SampleId::new(self.sampled_ever);
         self.sampled_ever += 1;
-        self.notify(None, Notice::Sample(id, sample));
+        self.sample_as(id, sample);
         id
+    }
+
+    pub(crate) fn sample_as(&mut self, id: SampleId, sample: &SampleInfo) {
+        self.check(|order| order.allocation(sample.birth));
+        self.notify(None, Notice::Sample(id, sample));
     }
 
     /// Reports a sampled object's death, to the profilers that heard of its birth.
@@ -163,6 +209,7 @@ impl Base {
 
     /// Reports that a collection begins. The caller first reports all allocations.
     pub fn pre_gc(&mut self, gc: &Collection) {
+        self.check(|order| order.pre_gc(gc));
         self.notify(None, Notice::PreGc(gc));
     }
 
@@ -172,6 +219,7 @@ impl Base {
     /// # Panics
     /// If the source does, once every profiler has heard of the collection's end.
     pub fn post_gc(&mut self, gc: &Collection, mut source: Option<&mut dyn HeapSource>) {
+        self.check(|order| order.post_gc(gc));
         let mut host_panic = None;
         for seat in &mut self.seats {
             if seat.closes(gc) {
@@ -229,6 +277,13 @@ impl Base {
             scans: true,
             in_source: &Cell::new(false),
         })))
+    }
+
+    #[inline]
+    fn check(&mut self, rule: impl FnOnce(&mut Order) -> Result<(), String>) {
+        if let Some(Err(why)) = self.order.as_mut().map(rule) {
+            panic!("the heap broke a rule of order: {why}");
+        }
     }
 
     fn notify(&mut self, only: Option<ProfilerId>, notice: Notice<'_>) {

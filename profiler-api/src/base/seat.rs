@@ -5,12 +5,11 @@ use alloc::string::String;
 use smallvec::SmallVec;
 
 use super::Detaching;
-use super::consumer::{Consumer, Notice, Trouble};
+use crate::delivery::{Consumer, Notice, Trouble};
 use crate::source::Wanted;
 use crate::{Collection, Fault, Interest, SampleId};
 
 pub(super) struct Seat {
-    /// The profiler. Dropping the seat finishes it.
     pub tenant: Detaching,
     /// Empty once the profiler is at fault.
     pub interest: Interest,
@@ -83,6 +82,13 @@ impl Seat {
         let mut interest = Interest::NONE;
         self.serve(|consumer| consumer.interest().map(|new| interest = new));
         self.interest = interest;
+    }
+
+    /// Ends the profiler's stream.
+    pub fn vacate(mut self) -> Detaching {
+        let incomplete = self.tenant.incomplete.clone();
+        self.serve(|consumer| consumer.close(incomplete.as_deref()));
+        self.tenant
     }
 
     pub fn mark_incomplete(&mut self, why: &str) {

@@ -83,6 +83,26 @@ pub(crate) struct EdgeRecord {
 const_assert!(size_of::<ObjectRecord>() <= 32 && size_of::<EdgeRecord>() <= 32);
 const_assert!(TEXT <= u16::MAX as usize);
 
+impl EdgeRecord {
+    /// Whether it differs from `other` only in its target. Static names are compared by address,
+    /// which at worst misses a likeness.
+    #[inline(always)]
+    pub fn is_like(&self, other: &Self) -> bool {
+        let same_slot = match (self.slot, other.slot) {
+            (SlotRecord::Static(a), SlotRecord::Static(b)) => core::ptr::eq(a, b),
+            (SlotRecord::Other(a), SlotRecord::Other(b)) => a == b,
+            _ => false,
+        };
+        let rest = |edge: &Self| (edge.offset, edge.has_offset, edge.kind, edge.strength);
+        same_slot && rest(self) == rest(other)
+    }
+
+    /// Whether its name is in the batch's text.
+    pub fn is_property(&self) -> bool {
+        self.kind == SlotKind::Property
+    }
+}
+
 impl Span {
     pub fn pack(self) -> u64 {
         u64::from(self.start) | u64::from(self.end) << 16
@@ -153,7 +173,7 @@ impl<'a> Filled<'a> {
         let mut first = 0;
         for index in 0..=self.objects.len() {
             let next = self.objects.get(index);
-            let end = next.map_or(self.edges.len(), |object| object.first_edge as usize);
+            let end = self.first_edge(index);
             for (at, edge) in (first..).zip(self.edges.get(first..end).unwrap_or_default()) {
                 visit(state, Step::Field(&self.field(at, edge)))?;
             }
@@ -167,6 +187,12 @@ impl<'a> Filled<'a> {
             }
         }
         ControlFlow::Continue(())
+    }
+
+    /// Where the edges of the object at `index` begin; past the last object, where all end.
+    #[inline(always)]
+    pub fn first_edge(&self, index: usize) -> usize {
+        self.objects.get(index).map_or(self.edges.len(), |object| object.first_edge as usize)
     }
 
     #[inline(always)]

@@ -6,7 +6,7 @@ mod scan;
 
 use core::ops::ControlFlow;
 
-pub(crate) use batch::{Batch, Filled};
+pub(crate) use batch::{Batch, EdgeRecord, Filled, ObjectRecord};
 pub use names::{NameId, Names};
 pub(crate) use scan::Wanted;
 pub use scan::{Description, Edge, EdgeSlot, MAX_TEXT, ObjectInfo, Scan, Text};
@@ -20,6 +20,11 @@ use crate::{ClassId, ObjectId, Root, ScanError, StackId, Summary, ThreadId};
 pub trait HeapSource {
     /// What [`objects`](Self::objects) will show.
     fn summary(&mut self) -> Summary;
+
+    /// Whether it has roots and objects, and not only a census.
+    fn can_scan(&self) -> bool {
+        true
+    }
 
     /// Shows `row` each Rust type that has live objects, once, with their count and bytes.
     fn census(&mut self, row: &mut Census<'_>) -> Result<(), ScanError>;

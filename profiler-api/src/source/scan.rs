@@ -239,6 +239,22 @@ impl<'a> Scan<'a> {
         self.edge_count = index + 1;
     }
 
+    /// The edge that was just added.
+    pub(crate) fn last_edge(&self) -> Option<EdgeRecord> {
+        self.edges[..self.edge_count].last().copied()
+    }
+
+    /// Adds an edge like an earlier one that had no text or key.
+    #[inline(always)]
+    pub(crate) fn edge_like(&mut self, template: &EdgeRecord, target: ObjectId) {
+        if self.edge_count >= EDGES {
+            self.flush();
+        }
+        let index = self.edge_count % EDGES;
+        self.edges[index] = EdgeRecord { target, ..*template };
+        self.edge_count = index + 1;
+    }
+
     #[inline(always)]
     fn push_object(&mut self, object: ObjectInfo, described: bool) {
         if self.object_count >= OBJECTS {

@@ -8,8 +8,8 @@ use core::sync::atomic::{AtomicBool, Ordering};
 use super::graph::{Graph, Link, Node, TestObject};
 use crate::source::{ObjectInfo, RunInfo};
 use crate::{
-    Attachment, Base, Collection, Detached, Error, Frame, Marker, ObjectId, Profilable, ProfilerId,
-    Reason, Root, RootSource, Slot, SnapshotRequester, Strength, ThreadId,
+    Attachment, Base, Collection, Delivery, Detached, Error, Frame, Marker, ObjectId, Profilable,
+    ProfilerId, Reason, Root, RootSource, Slot, SnapshotRequester, Strength, ThreadId,
 };
 
 pub(super) const THREAD: ThreadId = ThreadId::new(1);
@@ -32,7 +32,6 @@ const MILLISECOND: u64 = 1_000_000;
 /// ```
 ///
 /// Methods panic when given an object that has been freed.
-#[derive(Default)]
 pub struct TestHeap {
     base: Base,
     graph: Graph,
@@ -55,10 +54,19 @@ impl SnapshotRequester for Request {
     }
 }
 
+impl Default for TestHeap {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 impl TestHeap {
-    /// An empty heap.
+    /// An empty heap. Its default delivery is inline, and its base checks the order of reports.
     pub fn new() -> Self {
-        Self::default()
+        let mut base = Base::with_default_delivery(Delivery::Inline);
+        base.check_order();
+        let (graph, free, request) = Default::default();
+        Self { base, graph, free, collections: 0, request }
     }
 
     /// Allocates an object, and reports that.

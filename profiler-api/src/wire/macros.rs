@@ -26,6 +26,17 @@ macro_rules! coded_enum {
             }
         }
 
+        impl core::str::FromStr for $name {
+            type Err = &'static str;
+
+            fn from_str(name: &str) -> Result<Self, Self::Err> {
+                match name {
+                    $($text => Ok(Self::$variant),)*
+                    _ => Err(concat!("expected one of" $(, " `", $text, "`")*)),
+                }
+            }
+        }
+
         impl $crate::wire::Wire<'_> for $name {
             fn put(&self, out: &mut alloc::vec::Vec<u8>) {
                 $crate::wire::Wire::put(&(*self as u64), out);

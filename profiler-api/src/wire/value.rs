@@ -1,5 +1,6 @@
 //! How single values are encoded: numbers as LEB128, text and bytes behind their length.
 
+use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
 
@@ -11,6 +12,7 @@ pub struct Malformed(pub &'static str);
 
 impl Malformed {
     pub(crate) const SHORT: Self = Self("a record ends too soon");
+    pub(crate) const PAST_BOUND: Self = Self("an id is past its scan's bound");
     pub(crate) const RANGE: Self = Self("a number is out of range");
 }
 
@@ -22,8 +24,10 @@ impl fmt::Display for Malformed {
 
 impl core::error::Error for Malformed {}
 
-/// A value with an encoding.
-pub(crate) trait Wire<'a>: Sized {
+/// A value with an encoding. [`Options`](crate::Options), [`Interest`](crate::Interest) and
+/// [`Report`](crate::Report) have one, so that they can cross into and out of a sandbox.
+pub trait Wire<'a>: Sized {
+    /// Appends the value to `out`.
     fn put(&self, out: &mut Vec<u8>);
     /// Reads a value off the front of `input`.
     fn take(input: &mut &'a [u8]) -> Result<Self, Malformed>;
@@ -108,6 +112,65 @@ impl<'a, T: Wire<'a>> Wire<'a> for Option<T> {
 
     fn take(input: &mut &'a [u8]) -> Result<Self, Malformed> {
         bool::take(input)?.then(|| T::take(input)).transpose()
+    }
+}
+
+/// Zigzag: small numbers of either sign are short.
+impl Wire<'_> for i64 {
+    #[inline]
+    fn put(&self, out: &mut Vec<u8>) {
+        ((self << 1) ^ (self >> 63)).cast_unsigned().put(out);
+    }
+
+    #[inline]
+    fn take(input: &mut &[u8]) -> Result<Self, Malformed> {
+        let number = u64::take(input)?;
+        Ok((number >> 1).cast_signed() ^ -(number & 1).cast_signed())
+    }
+}
+
+impl Wire<'_> for f64 {
+    fn put(&self, out: &mut Vec<u8>) {
+        out.extend_from_slice(&self.to_le_bytes());
+    }
+
+    fn take(input: &mut &[u8]) -> Result<Self, Malformed> {
+        let (bytes, rest) = input.split_first_chunk().ok_or(Malformed::SHORT)?;
+        *input = rest;
+        Ok(Self::from_le_bytes(*bytes))
+    }
+}
+
+impl Wire<'_> for String {
+    fn put(&self, out: &mut Vec<u8>) {
+        self.as_str().put(out);
+    }
+
+    fn take(input: &mut &[u8]) -> Result<Self, Malformed> {
+        <&str>::take(input).map(Into::into)
+    }
+}
+
+impl<'a, A: Wire<'a>, B: Wire<'a>> Wire<'a> for (A, B) {
+    fn put(&self, out: &mut Vec<u8>) {
+        self.0.put(out);
+        self.1.put(out);
+    }
+
+    fn take(input: &mut &'a [u8]) -> Result<Self, Malformed> {
+        Ok((A::take(input)?, B::take(input)?))
+    }
+}
+
+impl<'a, T: Wire<'a>> Wire<'a> for Vec<T> {
+    fn put(&self, out: &mut Vec<u8>) {
+        (self.len() as u64).put(out);
+        self.iter().for_each(|item| item.put(out));
+    }
+
+    fn take(input: &mut &'a [u8]) -> Result<Self, Malformed> {
+        // Collecting results reserves nothing ahead, so a false count costs nothing.
+        (0..u64::take(input)?).map(|_| T::take(input)).collect()
     }
 }
 

@@ -1,7 +1,6 @@
 //! Inline delivery: hooks are called on the spot. The other deliveries end in this one.
 
 use alloc::boxed::Box;
-use alloc::string::String;
 use core::any::Any;
 
 use super::consumer::{Consumer, Finished, Notice, Trouble};
@@ -23,20 +22,11 @@ pub(crate) struct Inline {
 }
 
 impl Inline {
-    /// Configures the profiler, and gives its name either way.
-    pub fn start(
-        profiler: Box<dyn Plugin>,
-        mut options: Options,
-    ) -> (String, Result<Self, Trouble>) {
+    pub fn start(profiler: Box<dyn Plugin>, options: Options) -> Result<Self, Trouble> {
         let mut inline = Self { profiler: Guarded::new(profiler), classes_told: 0 };
-        let mut name = String::from("?");
-        let configured = inline.call("configure", |profiler| {
-            name = profiler.name().into();
-            profiler.configure(&mut options).and_then(|()| options.refuse_rest())
-        });
-        let refused =
-            |error: crate::OptionError| Trouble { kind: FaultKind::Options, message: error.0 };
-        (name, configured.and_then(|result| result.map_err(refused)).map(|()| inline))
+        inline
+            .call("configure", |profiler| options.apply(|options| profiler.configure(options)))??;
+        Ok(inline)
     }
 
     #[inline]
@@ -53,8 +43,7 @@ impl Inline {
     }
 
     fn check(&self) -> Result<(), Trouble> {
-        let failed =
-            |message: &str| Err(Trouble { kind: FaultKind::Failed, message: message.into() });
+        let failed = |message: &str| Err(Trouble::new(FaultKind::Failed, message.into()));
         self.profiler.failure().map_or(Ok(()), failed)
     }
 }
@@ -110,6 +99,10 @@ impl Consumer for Inline {
     fn post_gc(&mut self, gc: &Collection, heap: HeapView<'_>) -> Result<(), Trouble> {
         self.profiler.post_gc(gc, heap);
         self.check()
+    }
+
+    fn close(&mut self, _incomplete: Option<&str>) -> Result<(), Trouble> {
+        Ok(())
     }
 
     fn finish(mut self: Box<Self>) -> Result<Finished, Trouble> {

@@ -1,5 +1,6 @@
 //! What the base needs of a delivery.
 
+use alloc::boxed::Box;
 use alloc::string::String;
 use core::any::Any;
 
@@ -27,20 +28,31 @@ pub(crate) struct Trouble {
     pub message: String,
 }
 
+impl From<Fault> for Trouble {
+    fn from(fault: Fault) -> Self {
+        Self::new(fault.kind, fault.message)
+    }
+}
+
 impl Trouble {
+    pub fn new(kind: FaultKind, message: String) -> Self {
+        Self { kind, message }
+    }
+
     pub fn panicked(hook: &'static str, panic: &Panic) -> Self {
         Self { kind: FaultKind::Panicked(hook), message: panic.message() }
     }
 
     pub fn blame(self, id: ProfilerId, name: &str) -> Fault {
-        Fault { id, name: name.into(), kind: self.kind, message: self.message }
+        Fault { id, name: name.into(), kind: self.kind, message: self.message, report: None }
     }
 }
 
 /// A finished consumer's report, and what to give back to the host.
 pub(crate) type Finished = (Report, Guarded<dyn Any + Send>);
 
-/// One profiler's end of a delivery. After an error it is only dropped.
+/// One profiler's end of a delivery. After an error it is only dropped, or, if it merely fell
+/// behind, finished.
 pub(crate) trait Consumer: Send {
     fn interest(&mut self) -> Result<Interest, Trouble>;
 
@@ -52,5 +64,8 @@ pub(crate) trait Consumer: Send {
     /// The base catches panics here, because they may be the source's.
     fn post_gc(&mut self, gc: &Collection, heap: HeapView<'_>) -> Result<(), Trouble>;
 
-    fn finish(self: alloc::boxed::Box<Self>) -> Result<Finished, Trouble>;
+    /// Nothing more will be reported. This neither waits nor calls a profiler's hook.
+    fn close(&mut self, incomplete: Option<&str>) -> Result<(), Trouble>;
+
+    fn finish(self: Box<Self>) -> Result<Finished, Trouble>;
 }
