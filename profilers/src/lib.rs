@@ -5,6 +5,8 @@
 //! |---|---|---|
 //! | [`stock`] | | Profilers to attach: census, collection log, sampler, retainers, fan-in, budget |
 //! | [`graph`] | | A scan as a compact graph, with dominators and retaining paths |
+//! | [`record`] | | Recorders, for a file or any byte sink |
+//! | `environment` | `std` | The one call that lets `gcprof record` profile a runtime |
 //! | `analysis` | `analysis` | Retained sizes, merged paths, differences, leaks, allocation sites, pauses |
 //! | `testing` | `analysis` | An assertion that a piece of code leaks nothing |
 //! | `export` | `export` | Chrome DevTools, pprof, Perfetto, and a page of HTML |
@@ -20,9 +22,12 @@ extern crate alloc;
 
 #[cfg(feature = "analysis")]
 pub mod analysis;
+#[cfg(feature = "std")]
+pub mod environment;
 #[cfg(feature = "export")]
 pub mod export;
 pub mod graph;
+pub mod record;
 pub mod stock;
 #[cfg(feature = "analysis")]
 pub mod testing;

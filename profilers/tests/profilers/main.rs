@@ -1,10 +1,12 @@
 //! The stock profilers, analyses and exporters, on heaps that are described by hand.
 
 mod analyses;
+mod environment;
 mod exports;
 mod graph;
 mod heaps;
 mod leaks;
+mod record;
 mod stock;
 mod timeline;
 mod v8;
