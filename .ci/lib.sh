@@ -22,3 +22,27 @@ need_python_tools() {
     target/python-tools/bin/pip install --quiet --disable-pip-version-check "$@"
     PATH="$PWD/target/python-tools/bin:$PATH"
 }
+
+# Makes `-Zbuild-std` work on the stable toolchain, for the rest of this script. Without rustup's
+# rust-src component, it takes the library's source from conda-forge.
+need_rust_src() {
+    export RUSTC_BOOTSTRAP=1
+    [ -d "$(rustc --print sysroot)/lib/rustlib/src/rust/library" ] && return
+    local version prefix
+    version=$(rustc --version | cut -d' ' -f2)
+    prefix="${XDG_CACHE_HOME:-$HOME/.cache}/kernel-gc/rust-src-$version"
+    [ -d "$prefix" ] || micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge --no-deps "rust-src=$version" >&2
+    export __CARGO_TESTS_ONLY_SRC_ROOT="$prefix/lib/rustlib/src/rust/library"
+}
+
+# `cargo_for TARGET CRATES COMMAND...` runs a cargo command for another target. If rustup has not
+# installed the target, it builds the standard library's CRATES, such as `core,alloc`, from source.
+cargo_for() {
+    local target=$1 crates=$2 command=$3
+    shift 3
+    if [ -d "$(rustc --print target-libdir --target "$target")" ]; then
+        cargo "$command" --target "$target" "$@"
+    else
+        (need_rust_src && cargo "$command" --target "$target" "-Zbuild-std=$crates" "$@")
+    fi
+}
