@@ -31,6 +31,7 @@
 //! | You write | Start at |
 //! |---|---|
 //! | A profiler | [`GCProfiler`], [`HeapView`], [`testing`] |
+//! | A plugin that also runs in a sandbox | [`plugin!`] |
 //! | A program that attaches profilers | [`Profilable`], [`Attachment`] |
 //! | A reader or writer of recordings | `Recording`, [`wire`] |
 //! | A collector, or another source of heaps | [`Base`], [`source`] |
@@ -52,6 +53,7 @@ mod host;
 mod interest;
 mod model;
 mod options;
+pub mod plugin;
 mod profiler;
 #[cfg(feature = "std")]
 mod recording;

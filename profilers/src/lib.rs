@@ -7,6 +7,7 @@
 //! | [`graph`] | | A scan as a compact graph, with dominators and retaining paths |
 //! | [`record`] | | Recorders, for a file or any byte sink |
 //! | `environment` | `std` | The one call that lets `gcprof record` profile a runtime |
+//! | `sandbox` | `sandbox` | Plugins, run as WebAssembly |
 //! | `analysis` | `analysis` | Retained sizes, merged paths, differences, leaks, allocation sites, pauses |
 //! | `testing` | `analysis` | An assertion that a piece of code leaks nothing |
 //! | `export` | `export` | Chrome DevTools, pprof, Perfetto, and a page of HTML |
@@ -28,6 +29,8 @@ pub mod environment;
 pub mod export;
 pub mod graph;
 pub mod record;
+#[cfg(feature = "sandbox")]
+pub mod sandbox;
 pub mod stock;
 #[cfg(feature = "analysis")]
 pub mod testing;

@@ -1,7 +1,9 @@
 //! Framing: the header of a file, and the checksummed chunks that follow it.
 
 use alloc::vec::Vec;
+use core::iter;
 
+use super::record::{Record, take_record};
 use super::{Malformed, Wire};
 
 /// How every recording begins.
@@ -100,6 +102,20 @@ impl<'a> Chunk<'a> {
     /// every `Definitions` chunk so far.
     pub fn is_at_rest(self) -> bool {
         self.0[FLAGS] & AT_REST != 0
+    }
+
+    /// How much work it stands for: its bytes, plus the allocations in its runs, plus an eighth of
+    /// the bound on the ids of a scan that it ends.
+    pub fn weight(self) -> u64 {
+        let mut input = if self.kind() == ChunkKind::Notices { self.payload() } else { &[] };
+        let more = iter::from_fn(|| take_record(&mut input).ok()).map(|(id, body)| {
+            match Record::read(id, body) {
+                Ok(Some(Record::Run(run))) => run.count,
+                Ok(Some(Record::PostGc(_, Some(summary), true))) => summary.index_bound / 8,
+                _ => 0,
+            }
+        });
+        more.fold(self.0.len() as u64, u64::saturating_add)
     }
 
     /// All of it.

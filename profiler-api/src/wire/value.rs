@@ -115,6 +115,20 @@ impl<'a, T: Wire<'a>> Wire<'a> for Option<T> {
     }
 }
 
+impl<'a, T: Wire<'a>, E: Wire<'a>> Wire<'a> for Result<T, E> {
+    fn put(&self, out: &mut Vec<u8>) {
+        self.is_err().put(out);
+        match self {
+            Ok(value) => value.put(out),
+            Err(error) => error.put(out),
+        }
+    }
+
+    fn take(input: &mut &'a [u8]) -> Result<Self, Malformed> {
+        Ok(if bool::take(input)? { Err(E::take(input)?) } else { Ok(T::take(input)?) })
+    }
+}
+
 /// Zigzag: small numbers of either sign are short.
 impl Wire<'_> for i64 {
     #[inline]

@@ -7,6 +7,7 @@ mod graph;
 mod heaps;
 mod leaks;
 mod record;
+mod sandbox;
 mod stock;
 mod timeline;
 mod v8;
