@@ -243,13 +243,15 @@ impl Base {
                 };
                 seat.serve(|consumer| {
                     match guard::catch(|| consumer.post_gc(gc, HeapView::new(offer))) {
-                        Ok(result) => return result,
-                        Err(panic) if in_source.get() => host_panic = Some(panic),
-                        Err(panic) => return Err(Trouble::panicked("post_gc", &panic)),
+                        Ok(result) => result,
+                        Err(panic) if in_source.get() => {
+                            host_panic = Some(panic);
+                            consumer.post_gc_interrupted(gc)
+                        }
+                        Err(panic) => Err(Trouble::panicked("post_gc", &panic)),
                     }
-                    Ok(())
                 });
-                if in_source.get() {
+                if host_panic.is_some() && seat.interest.wants_heap(gc) {
                     seat.mark_incomplete("the heap panicked during a scan");
                 }
             }

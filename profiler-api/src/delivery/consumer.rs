@@ -64,6 +64,11 @@ pub(crate) trait Consumer: Send {
     /// The base catches panics here, because they may be the source's.
     fn post_gc(&mut self, gc: &Collection, heap: HeapView<'_>) -> Result<(), Trouble>;
 
+    /// The source panicked in `post_gc`, which did not return.
+    fn post_gc_interrupted(&mut self, _: &Collection) -> Result<(), Trouble> {
+        Ok(())
+    }
+
     /// Nothing more will be reported. This neither waits nor calls a profiler's hook.
     fn close(&mut self, incomplete: Option<&str>) -> Result<(), Trouble>;
 

@@ -59,6 +59,8 @@ const CHECKSUM: usize = 0;
 const LENGTH: usize = 4;
 const KIND: usize = 8;
 const FLAGS: usize = 9;
+/// The kind with its bits inverted. A reader skips scans by their headers, without their checksums.
+const KIND_CHECK: usize = 10;
 const AT_REST: u8 = 1;
 
 /// One whole chunk: a header, and a payload of the length that the header gives.
@@ -75,7 +77,8 @@ impl<'a> Chunk<'a> {
     pub fn peek(header: &[u8; Chunk::HEADER_LEN]) -> (ChunkKind, u64) {
         use ChunkKind::{Definitions, End, Notices, Objects, Roots, Unknown};
         let known = [Definitions, Notices, Roots, Objects, End];
-        let kind = known.into_iter().find(|&kind| kind as u8 == header[KIND]).unwrap_or(Unknown);
+        let is_meant = |&kind: &ChunkKind| [header[KIND], !header[KIND_CHECK]] == [kind as u8; 2];
+        let kind = known.into_iter().find(is_meant).unwrap_or(Unknown);
         (kind, Self::HEADER_LEN as u64 + u64::from(word(header, LENGTH)))
     }
 
@@ -194,6 +197,7 @@ impl ChunkBuffer {
         let length = length.expect("a record is smaller than 4 GiB");
         self.bytes[LENGTH..KIND].copy_from_slice(&length.to_le_bytes());
         self.bytes[KIND] = self.kind as u8;
+        self.bytes[KIND_CHECK] = !(self.kind as u8);
         self.bytes[FLAGS] = if at_rest { AT_REST } else { 0 };
         let checksum = crc32fast::hash(&self.bytes[LENGTH..]);
         self.bytes[CHECKSUM..LENGTH].copy_from_slice(&checksum.to_le_bytes());

@@ -120,6 +120,12 @@ impl<O: Outlet> Encoder<O> {
         self.write(Record::Run(run))
     }
 
+    fn end_collection(&mut self, post_gc: Record<'_>) -> Result<(), Trouble> {
+        self.write(post_gc)?;
+        self.stream.open -= 1;
+        self.stream.flush(&mut self.buffer)
+    }
+
     fn capture_census(&mut self, heap: &mut HeapView<'_>) -> Capture<Summary> {
         let mut written = Ok(());
         let seen = heap.census(|row| {
@@ -211,9 +217,11 @@ impl<O: Outlet> Consumer for Encoder<O> {
             _ => false,
         };
         heap.names().map_or(Ok(()), |names| self.define_classes(names))?;
-        self.write(Record::PostGc(*gc, summary, scanned))?;
-        self.stream.open -= 1;
-        self.stream.flush(&mut self.buffer)
+        self.end_collection(Record::PostGc(*gc, summary, scanned))
+    }
+
+    fn post_gc_interrupted(&mut self, gc: &Collection) -> Result<(), Trouble> {
+        self.end_collection(Record::PostGc(*gc, None, false))
     }
 
     fn close(&mut self, incomplete: Option<&str>) -> Result<(), Trouble> {

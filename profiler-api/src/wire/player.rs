@@ -11,6 +11,9 @@ use super::{Chunk, ChunkKind, Held, Malformed, Wire};
 use crate::source::{RunInfo, SampleInfo};
 use crate::{Base, ClassId, Collection, Event, Frame, Interest, StackId, Summary};
 
+/// How many collections may be in progress at once.
+const MAX_OPEN: usize = 8;
+
 #[derive(Default)]
 pub(crate) struct Player {
     classes: Classes,
@@ -19,6 +22,8 @@ pub(crate) struct Player {
     /// The encoded frames of the stack being defined, which may span chunks.
     frames: Vec<u8>,
     census: Vec<(ClassId, u64, u64)>,
+    /// The numbers of the collections in progress.
+    open: Vec<u32>,
     /// All that the stream has said that it holds.
     pub interest: Interest,
     /// How many scans it has had.
@@ -57,6 +62,8 @@ impl Player {
             let (id, body) = take_record(&mut input)?;
             match Record::read(id, body)? {
                 Some(Record::PostGc(gc, summary, scanned)) => {
+                    let at = self.open.iter().position(|&number| number == gc.number);
+                    self.open.remove(at.ok_or(Malformed("a collection ends that never began"))?);
                     self.post_gc(base, &gc, summary, held.take_if(|_| scanned));
                 }
                 Some(record) => self.record(base, record)?,
@@ -83,7 +90,13 @@ impl Player {
                 let last = count.checked_sub(1).ok_or(Malformed::RANGE)?;
                 self.classes.resolve(ClassId::new(last), base.names())?;
             }
-            Record::PreGc(gc) => base.pre_gc(&gc),
+            Record::PreGc(_) if self.open.len() == MAX_OPEN => {
+                return Err(Malformed("collections nest too deeply"));
+            }
+            Record::PreGc(gc) => {
+                self.open.push(gc.number);
+                base.pre_gc(&gc);
+            }
             Record::CensusRow(class, count, bytes) => self.census.push((class, count, bytes)),
             Record::Run(run) => {
                 let end =
