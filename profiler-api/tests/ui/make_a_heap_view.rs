@@ -1,0 +1,7 @@
+use profiler_api::*;
+
+fn forge() -> HeapView<'static> {
+    HeapView::new(Err(ScanError::Unavailable))
+}
+
+fn main() {}
