@@ -37,3 +37,14 @@ pub mod testing;
 pub mod text;
 #[cfg(feature = "v8")]
 pub mod v8;
+
+/// Compiles and runs the examples in the manual.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../docs/plugins.md")]
+    struct Plugins;
+    #[doc = include_str!("../../docs/profilers.md")]
+    struct Profilers;
+    #[doc = include_str!("../../docs/recordings.md")]
+    struct Recordings;
+}
