@@ -66,3 +66,11 @@ fn damage_to_any_chunk_is_reported() {
         start += length;
     }
 }
+
+/// The file is never made again: every later version must read it as it is.
+#[test]
+fn a_recording_of_version_1_gives_the_callbacks_of_its_live_run() {
+    let committed = include_bytes!("../recordings/invented-v1.gcprof");
+    let live = run(Transcript::new(EVERYTHING), 4, 16).unwrap().report;
+    assert_same(&replay(committed, Transcript::new(EVERYTHING)), &live, "version 1");
+}
