@@ -1,7 +1,7 @@
 //! Leak checks for your own tests.
 
 use crate::analysis::why::{self, Why};
-use crate::analysis::{Pick, Survey};
+use crate::analysis::{Pick, Survey, is_called};
 use crate::graph::{Detail, Node, Paths, Snapshot};
 use crate::text::Counted;
 use profiler_api::{Attachment, Error, Escaped, Profilable};
@@ -60,14 +60,7 @@ pub fn left_alive<H: Profilable + ?Sized>(
 }
 
 fn new_objects(before: &Snapshot, after: &Snapshot, class: &str) -> Vec<Node> {
-    let is_meant = |name: &str| {
-        let bare = name.split('<').next().unwrap_or(name);
-        [name, bare]
-            .iter()
-            .filter_map(|name| name.strip_suffix(class))
-            .any(|rest| rest.is_empty() || rest.ends_with("::"))
-    };
-    let meant: Vec<bool> = after.classes().map(|class| is_meant(after.name_of(class))).collect();
+    let meant: Vec<bool> = after.classes().map(|of| is_called(after.name_of(of), class)).collect();
     let is_new =
         |&node: &Node| meant[after.class(node).index()] && before.find_same(after, node).is_none();
     after.objects().filter(is_new).collect()

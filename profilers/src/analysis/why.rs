@@ -1,5 +1,6 @@
 //! Why objects are alive: their paths from the roots, merged.
 
+use super::is_called;
 use crate::graph::{Node, Path, Paths, Patterns, Snapshot};
 use profiler_api::Escaped;
 use serde::Serialize;
@@ -76,8 +77,11 @@ impl Display for NotFound {
 impl std::error::Error for NotFound {}
 
 /// The objects of the class called `query`, or the object whose id it is: `Request`, `4096`, `@4096`.
+/// A Rust type needs no module path, unless another has the same name.
 pub fn select(snapshot: &Snapshot, query: &str) -> Result<Vec<Node>, NotFound> {
-    let class = snapshot.class_named(query);
+    let mut meant = snapshot.classes().filter(|&class| is_called(snapshot.name_of(class), query));
+    let class =
+        snapshot.class_named(query).or_else(|| meant.next().filter(|_| meant.next().is_none()));
     let instances: Vec<_> = class.into_iter().flat_map(|class| snapshot.instances(class)).collect();
     if !instances.is_empty() {
         return Ok(instances);

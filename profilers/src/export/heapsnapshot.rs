@@ -3,7 +3,9 @@
 //! The nodes are, in order: V8's root, `(GC roots)`, one for each kind of root, the objects, and
 //! fillers, which carry bytes that their owner's own entry cannot.
 
-use crate::graph::{Bits, Dominators, Names, Node, Reference, Snapshot, Via};
+pub use super::numbering::{Numbered, Numbering};
+
+use crate::graph::{Bits, Dominators, Names, Node, Reference, Via};
 use hashbrown::HashMap;
 use std::io::{self, Write};
 
@@ -21,35 +23,6 @@ const SYNTHETIC: u64 = 9;
 const LARGEST_SIZE: u64 = 1 << 31;
 /// More fillers than this for oversized objects mean sizes that no heap has.
 const LARGEST_HEAP: u64 = LARGEST_SIZE << 20;
-
-/// The ids that DevTools compares snapshots by: odd, kept for an object's life, never reused, and
-/// higher for objects that a later snapshot is the first to have.
-#[derive(Debug)]
-pub struct Numbered {
-    snapshot: Snapshot,
-    serials: Vec<u32>,
-    issued: u32,
-}
-
-impl Numbered {
-    /// Numbers the objects of `snapshot`, which follows `earlier` in the same heap.
-    pub fn new(snapshot: Snapshot, earlier: Option<&Self>) -> Self {
-        let mut issued = earlier.map_or(0, |earlier| earlier.issued);
-        let serial = |node| {
-            let known = earlier.and_then(|earlier| {
-                Some(earlier.serials[earlier.snapshot.find_same(&snapshot, node)?.index()])
-            });
-            issued = issued.saturating_add(known.is_none().into());
-            known.unwrap_or(issued)
-        };
-        let serials = std::iter::once(0).chain(snapshot.objects().map(serial)).collect();
-        Self { snapshot, serials, issued }
-    }
-
-    fn id(&self, node: Node) -> u64 {
-        u64::from(self.serials[node.index()]) * 2 + 1
-    }
-}
 
 /// Writes the snapshot, and returns how many objects were left out.
 ///

@@ -3,5 +3,7 @@
 //! Each writer makes many small writes: give it a buffered output.
 
 pub mod heapsnapshot;
+pub mod html;
+mod numbering;
 pub mod perfetto;
 pub mod pprof;

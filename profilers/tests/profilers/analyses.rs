@@ -81,7 +81,8 @@ fn an_unknown_class_gets_a_suggestion() {
     let snapshot = capture(&mut heap, Detail::Paths);
     let message = |query| why::select(&snapshot, query).unwrap_err().to_string();
     assert!(message("reqest").ends_with("did you mean `Request`?"));
-    assert!(message("Session").ends_with("did you mean `app::model::Session`?"));
+    assert_eq!(why::select(&snapshot, "Session").unwrap().len(), 1);
+    assert!(message("session").ends_with("did you mean `app::model::Session`?"));
     assert_eq!(message("Zebra"), "no live object has the class `Zebra`");
     assert_eq!(message("99"), "no live object has the id 99");
 }

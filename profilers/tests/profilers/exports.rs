@@ -2,8 +2,11 @@
 
 use crate::heaps::*;
 use crate::v8::import;
+use profiler_api::Profilable;
 use profiler_api::testing::TestHeap;
+use profilers::analysis::{Pick, Summary, Survey};
 use profilers::export::heapsnapshot::{self, Numbered, VIEWER_LIMIT};
+use profilers::export::html;
 use profilers::graph::{Detail, Dominators, Snapshot};
 
 fn export(heap: &Numbered, limit: usize) -> (Snapshot, u64) {
@@ -72,4 +75,38 @@ fn ids_last_for_an_objects_life_and_are_never_reused() {
         [id(&first, "Old"), id(&first, "Stays"), id(&second, "Stays"), id(&second, "New")],
         [3, 5, 5, 7]
     );
+}
+
+fn page(survey: &Survey) -> String {
+    let mut page = Vec::new();
+    let dominators = survey.snapshot(Pick::Last).map(Dominators::of);
+    let summary = Summary::of(survey, dominators.as_ref());
+    html::write("</title>", survey, dominators.as_ref(), summary, Some("<!-- cut"), &mut page)
+        .unwrap();
+    String::from_utf8(page).unwrap()
+}
+
+#[test]
+fn the_page_takes_no_name_for_markup() {
+    let page = page(&survey(|heap| {
+        let object = heap.object("</script><img src=x>", 16);
+        heap.root("<b>", object).sample(object, 1.0, &[at("</script>", 1)]).snapshot().unwrap();
+    }));
+    let count = |text| page.matches(text).count();
+    assert_eq!(["</script>", "</title>", "<img", "<b>", "<!--"].map(count), [2, 1, 0, 0, 0]);
+    assert!(page.contains(r"\u003c/script>\u003cimg src=x>"));
+}
+
+#[test]
+fn the_page_stays_small_with_many_classes_stacks_and_collections() {
+    let page = page(&survey(|heap| {
+        (0..5000).for_each(|_| heap.collect());
+        for n in 0..10_000 {
+            let name = format!("{n:0>500}");
+            let object = heap.object(&name, 16);
+            heap.root(&name, object).sample(object, 1.0, &[at(&name, 1)]);
+        }
+        heap.snapshot().unwrap();
+    }));
+    assert!(page.len() < 2 << 20, "{}", page.len());
 }

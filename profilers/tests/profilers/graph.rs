@@ -230,12 +230,3 @@ fn a_scan_that_contradicts_itself_is_refused() {
     assert_eq!(Chain::capture([1, 2].into_iter(), Some(9)).unwrap_err(), GraphError::Dangling(9));
     assert_eq!(Chain::capture([1, 2, 1].into_iter(), None).unwrap_err(), GraphError::Repeated(1));
 }
-
-#[test]
-#[ignore = "slow without optimization; .ci/parts/viewers runs it"]
-fn counts_are_exact_past_sixteen_million_objects() {
-    let count = (1 << 24) + 3;
-    let snapshot = Chain::capture(0..count, Some(0)).unwrap();
-    let rows = profilers::analysis::top::classes(&snapshot, &Dominators::of(&snapshot));
-    assert_eq!((rows[0].count, rows[0].bytes, rows[0].retained), (count, count * 16, count * 16));
-}

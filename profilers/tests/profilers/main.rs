@@ -4,6 +4,7 @@ mod analyses;
 mod environment;
 mod exports;
 mod graph;
+mod grep;
 mod heaps;
 mod leaks;
 mod record;
