@@ -1,0 +1,7 @@
+//! The command, run as its users run it.
+
+mod answers;
+mod bad_input;
+mod plugins;
+mod record;
+mod support;
