@@ -44,62 +44,107 @@ pub(crate) struct Details {
     pub capacity: Option<u64>,
 }
 
-/// A static name, or else a number that the edge's [`SlotKind`] explains.
+/// A static name, or else a number that the edge's [`Shape`] explains.
 #[derive(Clone, Copy)]
 pub(crate) enum SlotRecord {
     Static(&'static str),
     Other(u64),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum SlotKind {
-    Unnamed,
-    Index,
-    Interned,
-    Property,
-    Entry,
-    WithheldEntry,
-    Key,
+impl SlotRecord {
+    /// Equal for equal slots. Static names are told by address, which at worst misses a likeness.
+    #[inline(always)]
+    fn identity(self) -> (usize, u64) {
+        match self {
+            Self::Static(name) => (name.as_ptr().addr(), name.len() as u64),
+            Self::Other(number) => (0, number),
+        }
+    }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum StrengthKind {
-    Strong,
-    Weak,
-    /// The batch's `keys` has the key at the same index.
-    Ephemeron,
+/// An edge's offset, kind of slot and strength. As one word, they take one store and one compare.
+#[derive(Clone, Copy)]
+pub(crate) struct Shape(u64);
+
+impl Shape {
+    pub const UNNAMED: u8 = 0;
+    pub const INDEX: u8 = 1;
+    pub const INTERNED: u8 = 2;
+    pub const PROPERTY: u8 = 3;
+    pub const ENTRY: u8 = 4;
+    pub const WITHHELD_ENTRY: u8 = 5;
+    pub const KEY: u8 = 6;
+
+    const HAS_OFFSET: u64 = 1 << 8;
+    const WEAK: u64 = 1 << 9;
+    /// The batch's `keys` has the key at the edge's index.
+    const EPHEMERON: u64 = 1 << 10;
+    const OFFSET_SHIFT: u32 = 32;
+
+    #[inline(always)]
+    pub fn new(kind: u8, offset: Option<u32>, strength: Strength) -> Self {
+        let offset = offset.map_or(0, |at| u64::from(at) << Self::OFFSET_SHIFT | Self::HAS_OFFSET);
+        let strength = match strength {
+            Strength::Strong => 0,
+            Strength::Weak => Self::WEAK,
+            Strength::Ephemeron { .. } => Self::EPHEMERON,
+        };
+        Self(u64::from(kind) | offset | strength)
+    }
+
+    #[inline(always)]
+    fn kind(self) -> u8 {
+        self.0 as u8
+    }
+
+    #[inline(always)]
+    fn offset(self) -> Option<u32> {
+        (self.0 & Self::HAS_OFFSET != 0).then_some((self.0 >> Self::OFFSET_SHIFT) as u32)
+    }
+
+    #[inline(always)]
+    fn strength(self, key: ObjectId) -> Strength {
+        match self.0 & (Self::WEAK | Self::EPHEMERON) {
+            0 => Strength::Strong,
+            Self::WEAK => Strength::Weak,
+            _ => Strength::Ephemeron { key },
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct EdgeRecord {
     pub target: ObjectId,
     pub slot: SlotRecord,
-    pub offset: u32,
-    pub has_offset: bool,
-    pub kind: SlotKind,
-    pub strength: StrengthKind,
+    pub shape: Shape,
 }
 
 const_assert!(size_of::<ObjectRecord>() <= 32 && size_of::<EdgeRecord>() <= 32);
 const_assert!(TEXT <= u16::MAX as usize);
 
+/// An edge that no real one is like.
+impl Default for EdgeRecord {
+    fn default() -> Self {
+        Self { target: ObjectId::default(), slot: SlotRecord::Other(0), shape: Shape(u64::MAX) }
+    }
+}
+
 impl EdgeRecord {
-    /// Whether it differs from `other` only in its target. Static names are compared by address,
-    /// which at worst misses a likeness.
+    /// Whether it differs from `other` only in its target.
     #[inline(always)]
     pub fn is_like(&self, other: &Self) -> bool {
-        let same_slot = match (self.slot, other.slot) {
-            (SlotRecord::Static(a), SlotRecord::Static(b)) => core::ptr::eq(a, b),
-            (SlotRecord::Other(a), SlotRecord::Other(b)) => a == b,
-            _ => false,
-        };
-        let rest = |edge: &Self| (edge.offset, edge.has_offset, edge.kind, edge.strength);
-        same_slot && rest(self) == rest(other)
+        self.shape.0 == other.shape.0 && self.slot.identity() == other.slot.identity()
+    }
+
+    /// Whether it is not the default.
+    #[inline(always)]
+    pub fn is_real(&self) -> bool {
+        self.shape.0 != u64::MAX
     }
 
     /// Whether its name is in the batch's text.
     pub fn is_property(&self) -> bool {
-        self.kind == SlotKind::Property
+        self.shape.kind() == Shape::PROPERTY
     }
 }
 
@@ -129,18 +174,10 @@ impl Batch {
         fn array<T: Clone, const N: usize>(item: T) -> Box<[T; N]> {
             vec![item; N].try_into().unwrap_or_else(|_| unreachable!("the length is N"))
         }
-        let edge = EdgeRecord {
-            target: ObjectId::default(),
-            slot: SlotRecord::Other(0),
-            offset: 0,
-            has_offset: false,
-            kind: SlotKind::Unnamed,
-            strength: StrengthKind::Strong,
-        };
         Self {
             objects: array(ObjectRecord::default()),
             details: array(Details::default()),
-            edges: array(edge),
+            edges: array(EdgeRecord::default()),
             keys: array(ObjectId::default()),
             text: String::with_capacity(TEXT),
         }
@@ -222,22 +259,17 @@ impl<'a> Filled<'a> {
     pub fn field(&self, index: usize, record: &EdgeRecord) -> Field<'a> {
         let slot = match record.slot {
             SlotRecord::Static(name) => Slot::Field(name),
-            SlotRecord::Other(number) => match record.kind {
-                SlotKind::Unnamed => Slot::Unnamed,
-                SlotKind::Index => Slot::Index(number),
-                SlotKind::Interned => Slot::Field(self.names.name(NameId(number as u32))),
-                SlotKind::Property => Slot::Field(self.text(Span::unpack(number))),
-                SlotKind::Entry => Slot::Entry(Some(self.text(Span::unpack(number)))),
-                SlotKind::WithheldEntry => Slot::Entry(None),
-                SlotKind::Key => Slot::Key,
+            SlotRecord::Other(number) => match record.shape.kind() {
+                Shape::INDEX => Slot::Index(number),
+                Shape::INTERNED => Slot::Field(self.names.name(NameId(number as u32))),
+                Shape::PROPERTY => Slot::Field(self.text(Span::unpack(number))),
+                Shape::ENTRY => Slot::Entry(Some(self.text(Span::unpack(number)))),
+                Shape::WITHHELD_ENTRY => Slot::Entry(None),
+                Shape::KEY => Slot::Key,
+                _ => Slot::Unnamed,
             },
         };
-        let strength = match record.strength {
-            StrengthKind::Strong => Strength::Strong,
-            StrengthKind::Weak => Strength::Weak,
-            StrengthKind::Ephemeron => Strength::Ephemeron { key: self.keys[index % EDGES] },
-        };
-        let offset = record.has_offset.then_some(record.offset);
-        Field { target: record.target, slot, offset, strength }
+        let strength = record.shape.strength(self.keys[index % EDGES]);
+        Field { target: record.target, slot, offset: record.shape.offset(), strength }
     }
 }

@@ -5,8 +5,7 @@ use core::fmt::{self, Write};
 use core::ops::ControlFlow;
 
 use super::batch::{
-    Batch, Details, EDGES, EdgeRecord, Filled, OBJECTS, ObjectRecord, SlotKind, SlotRecord, Span,
-    StrengthKind, TEXT,
+    Batch, Details, EDGES, EdgeRecord, Filled, OBJECTS, ObjectRecord, Shape, SlotRecord, Span, TEXT,
 };
 use super::{NameId, Names};
 use crate::{ClassId, Interest, ObjectId, Strength};
@@ -213,35 +212,29 @@ impl<'a> Scan<'a> {
         }
         let other = |kind, number| (kind, SlotRecord::Other(number));
         let (kind, slot) = match edge.slot {
-            EdgeSlot::Field(name) => (SlotKind::Unnamed, SlotRecord::Static(name)),
-            EdgeSlot::Unnamed => other(SlotKind::Unnamed, 0),
-            EdgeSlot::Index(index) => other(SlotKind::Index, index),
-            EdgeSlot::Interned(name) => other(SlotKind::Interned, name.0.into()),
-            EdgeSlot::Property(name) => other(SlotKind::Property, self.copy(name).pack()),
+            EdgeSlot::Field(name) => (Shape::UNNAMED, SlotRecord::Static(name)),
+            EdgeSlot::Unnamed => other(Shape::UNNAMED, 0),
+            EdgeSlot::Index(index) => other(Shape::INDEX, index),
+            EdgeSlot::Interned(name) => other(Shape::INTERNED, name.0.into()),
+            EdgeSlot::Property(name) => other(Shape::PROPERTY, self.copy(name).pack()),
             EdgeSlot::Entry(Some(key)) if self.wanted.labels => {
-                other(SlotKind::Entry, self.copy(key).pack())
+                other(Shape::ENTRY, self.copy(key).pack())
             }
-            EdgeSlot::Entry(_) => other(SlotKind::WithheldEntry, 0),
-            EdgeSlot::Key => other(SlotKind::Key, 0),
+            EdgeSlot::Entry(_) => other(Shape::WITHHELD_ENTRY, 0),
+            EdgeSlot::Key => other(Shape::KEY, 0),
         };
         let index = self.edge_count % EDGES;
-        let strength = match edge.strength {
-            Strength::Strong => StrengthKind::Strong,
-            Strength::Weak => StrengthKind::Weak,
-            Strength::Ephemeron { key } => {
-                self.keys[index] = key;
-                StrengthKind::Ephemeron
-            }
-        };
-        let (offset, has_offset) = (edge.offset.unwrap_or(0), edge.offset.is_some());
-        self.edges[index] =
-            EdgeRecord { target: edge.target, slot, offset, has_offset, kind, strength };
+        if let Strength::Ephemeron { key } = edge.strength {
+            self.keys[index] = key;
+        }
+        let shape = Shape::new(kind, edge.offset, edge.strength);
+        self.edges[index] = EdgeRecord { target: edge.target, slot, shape };
         self.edge_count = index + 1;
     }
 
     /// The edge that was just added.
-    pub(crate) fn last_edge(&self) -> Option<EdgeRecord> {
-        self.edges[..self.edge_count].last().copied()
+    pub(crate) fn last_edge(&self) -> EdgeRecord {
+        self.edges[self.edge_count - 1]
     }
 
     /// Adds an edge like an earlier one that had no text or key.

@@ -22,7 +22,7 @@ struct Reader<'a, 's> {
     position: usize,
     index: u64,
     offset: u32,
-    templates: [Option<EdgeRecord>; TEMPLATES],
+    templates: [EdgeRecord; TEMPLATES],
 }
 
 /// Gives `scan` one chunk's objects and edges, and adds to `objects` how many objects those were.
@@ -49,7 +49,7 @@ pub(crate) fn read_objects(
         position: 0,
         index: 0,
         offset: 0,
-        templates: [None; TEMPLATES],
+        templates: Default::default(),
     };
     while let Some(&operation) = reader.input.split_off_first() {
         match operation {
@@ -113,7 +113,7 @@ impl<'a> Reader<'a, '_> {
     #[inline(always)]
     fn like_template(&mut self) -> Result<(), Malformed> {
         let target = self.target()?;
-        let template = self.templates.get(self.position).and_then(Option::as_ref);
+        let template = self.templates.get(self.position).filter(|edge| edge.is_real());
         self.scan.edge_like(template.ok_or(NO_TEMPLATE)?, target);
         self.position += 1;
         Ok(())

@@ -18,7 +18,7 @@ pub(crate) struct ObjectWriter {
     position: usize,
     index: u64,
     offset: u32,
-    templates: [Option<EdgeRecord>; TEMPLATES],
+    templates: [EdgeRecord; TEMPLATES],
 }
 
 impl ObjectWriter {
@@ -81,7 +81,7 @@ impl ObjectWriter {
         let room = &mut out[start..][..ROOM];
         let (mut count, width) = (0, self.width.min(size_of::<u64>()));
         for (edge, template) in edges.iter().zip(&self.templates[..REPEAT_MAX_EDGES]) {
-            if !template.as_ref().is_some_and(|template| template.is_like(edge)) {
+            if !template.is_like(edge) {
                 break;
             }
             // All eight bytes are stored, and the next target overwrites the spare ones.
@@ -117,7 +117,7 @@ impl ObjectWriter {
     fn edge(&mut self, batch: &Filled<'_>, at: usize, out: &mut Vec<u8>) {
         let record = &batch.edges[at];
         match self.templates.get(self.position) {
-            Some(Some(template)) if template.is_like(record) => out.push(LIKE_TEMPLATE),
+            Some(template) if template.is_like(record) => out.push(LIKE_TEMPLATE),
             _ => self.spell_out(batch, at, out),
         }
         self.target(record.target, out);
@@ -162,7 +162,7 @@ impl ObjectWriter {
         }
         out[start] = operation;
         if makes_template(operation) && self.position < TEMPLATES {
-            self.templates[self.position] = Some(*record);
+            self.templates[self.position] = *record;
         }
     }
 
