@@ -1,0 +1,104 @@
+//! Allocating and initializing typed objects.
+//!
+//! # Safety
+//! For each function here, the heap's mode admits the type.
+
+use super::{
+    context::{keep, top},
+    pointee::elements,
+};
+use crate::{
+    AllocError, Gc, Trace, Writer,
+    error::Refusal,
+    raw::{
+        RawGc, StaticType,
+        typed::{Fixed, Slice},
+    },
+    trace::visitor::ExternalBytes,
+};
+use core::{alloc::Layout, mem::needs_drop, ptr::NonNull, slice};
+
+#[inline(always)]
+pub(crate) unsafe fn value<'gc, T: Trace<'gc>>(
+    cx: &(impl Writer<'gc> + ?Sized),
+    value: T,
+) -> Result<Gc<'gc, T>, AllocError<T>> {
+    let slot = charge(cx, slice::from_ref(&value))
+        .and_then(|()| cx.mutator().allocate::<Fixed<T::Of<'static>>>(|| top(cx)));
+    match slot {
+        // SAFETY: the slot is new and is for a `T`. It is filled and rooted before any safepoint.
+        Ok(slot) => unsafe {
+            let object = RawGc::at(slot).as_ptr();
+            object.cast().write(value);
+            Ok(keep(cx, Gc::from_pointer(object)))
+        },
+        Err(refusal) => Err(refusal.with(value)),
+    }
+}
+
+#[inline(always)]
+fn charge<'gc, T: Trace<'gc>>(
+    cx: &(impl Writer<'gc> + ?Sized),
+    values: &[T],
+) -> Result<(), Refusal> {
+    if needs_drop::<T>() {
+        cx.mutator().charge_external(ExternalBytes::of(values), top(cx))
+    } else {
+        Ok(())
+    }
+}
+
+/// A slice of type `S` with `len` elements of type `T`, which the caller initializes and roots.
+#[inline(always)]
+pub(crate) unsafe fn uninitialized<'gc, S: StaticType, T>(
+    cx: &(impl Writer<'gc> + ?Sized),
+    len: usize,
+) -> Result<NonNull<u8>, Refusal> {
+    const { assert!(align_of::<T>() <= 16, "the elements of a slice are aligned to at most 16") };
+    let mutator = cx.mutator();
+    let slot = mutator.allocate_slice(mutator.lane::<S>(), Layout::new::<T>(), len, top(cx))?;
+    // SAFETY: a slot is never at address zero.
+    Ok(unsafe { RawGc::at(slot) }.as_ptr())
+}
+
+/// A slice of type `S`, which the caller roots.
+#[inline(always)]
+pub(super) unsafe fn copy<'gc, S: StaticType, T: Copy>(
+    cx: &(impl Writer<'gc> + ?Sized),
+    values: &[T],
+) -> Result<NonNull<u8>, Refusal> {
+    // SAFETY: the slice is new, and has room for these elements.
+    unsafe {
+        let object = uninitialized::<S, T>(cx, values.len())?;
+        elements::<T>(object).cast::<T>().copy_from_nonoverlapping(values.as_ptr(), values.len());
+        Ok(object)
+    }
+}
+
+/// The slice starts empty and grows by each element, so it is whole whenever `element` collects
+/// or panics (I2).
+#[inline(always)]
+pub(super) unsafe fn filled<'gc, T: Trace<'gc>, C: Writer<'gc> + ?Sized>(
+    cx: &C,
+    len: usize,
+    mut element: impl FnMut(usize) -> T,
+) -> Result<Gc<'gc, [T]>, Refusal> {
+    let mutator = cx.mutator();
+    // SAFETY: as above. Nobody else has the slice until it is returned.
+    let slice = unsafe {
+        let object = uninitialized::<Slice<T::Of<'static>>, T>(cx, len)?;
+        let (length, first) = (object.cast::<usize>(), elements::<T>(object).cast::<T>());
+        length.write(0);
+        let (slice, born) = (keep(cx, Gc::<[T]>::from_pointer(object)), mutator.pauses.get());
+        for index in 0..len {
+            let slot = first.add(index);
+            slot.write(element(index));
+            length.write(index + 1);
+            if T::HAS_EDGES && mutator.pauses.get() != born {
+                mutator.borrow_barrier(C::SHARED, slot.addr());
+            }
+        }
+        slice
+    };
+    charge(cx, &slice).map(|()| slice)
+}

@@ -1,0 +1,268 @@
+//! One block of the host's memory: its pages, followed by the tables that describe them.
+
+use super::{
+    Address, CHUNK_PAGES, GRANULE, PAGE, PAGE_GRANULES,
+    bitmap::{Bitmap, GranuleSet, WORD},
+    kind::KindId,
+    pages::Hints,
+    pointer,
+    span::PageEntry,
+};
+use crate::{
+    host::{Host, Memory},
+    sync::{AtomicPtr, AtomicUsize},
+};
+use core::{
+    cell::Cell,
+    ops::Range,
+    ptr,
+    sync::atomic::Ordering::{Acquire, Release},
+};
+use profiler_api::ObjectId;
+
+/// The `'static` on a region and its tables stands for the life of the heap (I1).
+pub(crate) struct Region {
+    pub start: Address,
+    pub bytes: usize,
+    /// Pages are numbered across regions, which gives span links and object ids.
+    pub first_page: usize,
+    pub kinds: &'static [Cell<KindId>],
+    pub entries: &'static [Cell<PageEntry>],
+    /// The objects that have survived a collection. Written in pauses only.
+    pub old: Cell<Bitmap>,
+    /// The objects that the running full collection has found. Swapped with `old` at its end.
+    pub mark: Cell<Bitmap>,
+    /// The objects that have a destructor still to run. A span's owner writes its part.
+    pub initialized: Bitmap,
+    /// The cells written since the last collection. Set by barriers.
+    pub dirty: GranuleSet,
+    /// The objects that must be traced: set by barriers that know no owner, and by the marker
+    /// when its stack is full.
+    pub gray: GranuleSet,
+    /// The rest belongs to the page allocator, under the heap's lock.
+    pub used: Bitmap,
+    pub committed: Bitmap,
+    /// The tables are valid for the pages below this.
+    pub frontier: Cell<usize>,
+    pub hints: Hints,
+    next: AtomicPtr<Region>,
+    memory: Memory,
+}
+
+const WORD_BYTES: usize = size_of::<AtomicUsize>();
+const GRANULE_MAPS: usize = 5;
+/// Rounded up by a byte for the four bitmaps with a bit for each page or chunk.
+const TABLE_BYTES_PER_PAGE: usize = GRANULE_MAPS * PAGE_GRANULES / WORD * WORD_BYTES
+    + size_of::<KindId>()
+    + size_of::<PageEntry>()
+    + 1;
+/// The header, and the rounding of each table.
+const FIXED_BYTES: usize = size_of::<Region>() + 16 * 2 * TABLE_ALIGN;
+const TABLE_ALIGN: usize = 64;
+
+/// Lays tables out one after another.
+struct Tables(Address);
+
+impl Tables {
+    /// # Safety
+    /// The table lies in the region's memory, and no entry is used until it is initialized.
+    unsafe fn take<T>(&mut self, len: usize) -> &'static [T] {
+        let start = self.0.next_multiple_of(TABLE_ALIGN);
+        self.0 = start + len * size_of::<T>();
+        // SAFETY: the caller's promise. Every `T` here is a cell, so nothing is read early.
+        unsafe { core::slice::from_raw_parts(pointer(start), len) }
+    }
+}
+
+impl Region {
+    /// The memory that a region of `pages` pages needs, however it is aligned.
+    pub fn bytes_for(pages: usize) -> Option<usize> {
+        pages.checked_mul(PAGE + TABLE_BYTES_PER_PAGE)?.checked_add(FIXED_BYTES + PAGE)
+    }
+
+    /// Makes a region of at least `least_pages`, or gives the memory back to the host.
+    pub fn new(
+        host: &dyn Host,
+        memory: Memory,
+        first_page: usize,
+        least_pages: usize,
+    ) -> Option<&'static Self> {
+        let base = memory.start.as_ptr().expose_provenance();
+        let start = base.next_multiple_of(PAGE);
+        let usable = memory.len.saturating_sub(start - base + FIXED_BYTES);
+        let pages = (usable / (PAGE + TABLE_BYTES_PER_PAGE)).min(u32::MAX as usize - first_page);
+        let header = start + pages * PAGE;
+        // SAFETY: the header lies inside `memory` if any page does, by the sum above.
+        if pages < least_pages || !unsafe { host.commit(pointer(header), size_of::<Self>()) } {
+            // SAFETY: the host gave this memory, and nothing has used it.
+            unsafe { host.release(memory) };
+            return None;
+        }
+        let mut tables = Tables(header + size_of::<Self>());
+        // SAFETY: `pages` left room for every table, and `extend` initializes their entries before
+        // their pages are used (I1). The header is committed and aligned to a page.
+        unsafe {
+            let (kinds, entries) = (tables.take(pages), tables.take(pages));
+            let mut bitmap = |bits: usize| Bitmap(tables.take(bits.div_ceil(WORD)));
+            let granules = pages * PAGE_GRANULES;
+            let region = pointer::<Self>(header);
+            region.write(Self {
+                start,
+                bytes: pages * PAGE,
+                first_page,
+                kinds,
+                entries,
+                old: Cell::new(bitmap(granules)),
+                mark: Cell::new(bitmap(granules)),
+                initialized: bitmap(granules),
+                dirty: GranuleSet { granules: bitmap(granules), pages: bitmap(pages) },
+                gray: GranuleSet { granules: bitmap(granules), pages: bitmap(pages) },
+                used: bitmap(pages),
+                committed: bitmap(pages.div_ceil(CHUNK_PAGES)),
+                frontier: Cell::new(0),
+                hints: Hints::default(),
+                next: AtomicPtr::new(ptr::null_mut()),
+                memory,
+            });
+            debug_assert!(tables.0 <= base + memory.len);
+            Some(&*region)
+        }
+    }
+
+    /// Makes the tables valid for the pages below `end`. False if the host has no memory.
+    pub fn extend(&self, host: &dyn Host, end: usize) -> bool {
+        let pages = self.frontier.get()..end.next_multiple_of(CHUNK_PAGES).min(self.pages());
+        if pages.is_empty() {
+            return true;
+        }
+        let part = |bitmap: Bitmap, bits: fn(usize) -> usize| {
+            let words = bits(pages.start).div_ceil(WORD)..bits(pages.end).div_ceil(WORD);
+            self.initialize(host, bitmap.0, words, || AtomicUsize::new(0))
+        };
+        let (old, mark) = (self.old.get(), self.mark.get());
+        let by_granule = [old, mark, self.initialized, self.dirty.granules, self.gray.granules];
+        let by_page = [self.used, self.dirty.pages, self.gray.pages];
+        let ready = by_granule.into_iter().all(|map| part(map, |page| page * PAGE_GRANULES))
+            && by_page.into_iter().all(|map| part(map, |page| page))
+            && part(self.committed, |page| page.div_ceil(CHUNK_PAGES))
+            && self.initialize(host, self.kinds, pages.clone(), Cell::default)
+            && self.initialize(host, self.entries, pages.clone(), Cell::default);
+        if ready {
+            self.frontier.set(pages.end);
+        }
+        ready
+    }
+
+    /// Commits and zeroes a part of a table. Memory that is zero already stays untouched, so a
+    /// table that a program never needs is never resident.
+    fn initialize<T>(
+        &self,
+        host: &dyn Host,
+        table: &[T],
+        part: Range<usize>,
+        zero: fn() -> T,
+    ) -> bool {
+        let (start, len) = (pointer::<T>(table[part.clone()].as_ptr().addr()), part.len());
+        // SAFETY: the part lies in this region's memory, beyond the frontier, where nobody looks.
+        unsafe {
+            let committed = len == 0 || host.commit(start.cast(), len * size_of::<T>());
+            if committed && (cfg!(gc_loom) || !self.memory.zeroed) {
+                (0..len).for_each(|index| start.add(index).write(zero()));
+            }
+            committed
+        }
+    }
+
+    pub fn pages(&self) -> usize {
+        self.bytes / PAGE
+    }
+
+    #[inline]
+    pub fn contains(&self, address: Address) -> bool {
+        address.wrapping_sub(self.start) < self.bytes
+    }
+
+    #[inline]
+    pub fn granule(&self, address: Address) -> usize {
+        (address - self.start) / GRANULE
+    }
+
+    #[inline]
+    pub fn page(&self, address: Address) -> usize {
+        (address - self.start) / PAGE
+    }
+
+    #[inline]
+    pub fn kind_at(&self, address: Address) -> KindId {
+        self.kinds[self.page(address)].get()
+    }
+
+    /// The distance of `address` from the start of the heap, as if its regions were adjacent.
+    #[inline]
+    pub fn offset(&self, address: Address) -> u64 {
+        self.first_page as u64 * PAGE as u64 + (address - self.start) as u64
+    }
+}
+
+/// A heap's regions, in the order in which they came. Most heaps only ever have the first.
+#[derive(Clone, Copy)]
+pub(crate) struct Regions(pub &'static Region);
+
+impl Regions {
+    #[inline]
+    pub fn iter(self) -> impl Iterator<Item = &'static Region> {
+        // SAFETY: a link is null or a region of the same heap (I1).
+        // ORDERING: Acquire sees the header that `append` published, for barriers take no lock.
+        core::iter::successors(Some(self.0), |last| unsafe { last.next.load(Acquire).as_ref() })
+    }
+
+    #[inline]
+    pub fn find(self, address: Address) -> Option<&'static Region> {
+        if self.0.contains(address) { Some(self.0) } else { self.find_later(address) }
+    }
+
+    #[cold]
+    fn find_later(self, address: Address) -> Option<&'static Region> {
+        self.iter().find(|region| region.contains(address))
+    }
+
+    /// The region of an object.
+    #[inline]
+    pub fn of(self, object: Address) -> &'static Region {
+        self.find(object).expect("a pointer leads out of its heap")
+    }
+
+    /// What profilers call an object.
+    #[inline]
+    pub fn id(self, object: Address) -> ObjectId {
+        ObjectId::at_offset(self.of(object).offset(object))
+    }
+
+    #[inline]
+    pub fn with_page(self, page: usize) -> &'static Region {
+        let found = self.iter().find(|region| page < region.first_page + region.pages());
+        found.expect("a page number lies in its heap")
+    }
+
+    pub fn last(self) -> &'static Region {
+        self.iter().last().unwrap_or(self.0)
+    }
+
+    pub fn append(self, region: &'static Region) {
+        self.last().next.store(ptr::from_ref(region).cast_mut(), Release);
+    }
+
+    /// # Safety
+    /// Nothing uses the regions again.
+    pub unsafe fn release(self, host: &dyn Host) {
+        let mut next = ptr::from_ref(self.0);
+        while !next.is_null() {
+            // SAFETY: the header is read before its memory goes (I1); the rest is the caller's.
+            unsafe {
+                let memory = (*next).memory;
+                next = (*next).next.load(Acquire);
+                host.release(memory);
+            }
+        }
+    }
+}

@@ -1,0 +1,234 @@
+//! The heap as profilers scan it, after a full collection and its sweep, with the world stopped.
+
+use super::{
+    Profiling,
+    births::{Births, SpanBirths},
+    slots::{Found, Hold, Sink, Slots},
+};
+use crate::{
+    Description, KeyName, Peek, Trace,
+    api::describe::Scratch,
+    collector::{Core, State, roots::Holder},
+    memory::{Address, PAGE_GRANULES, kind::Kind, region::Regions, space::Space, span::Span},
+    raw::{ObjectType, RawGc, erased::trace_whole},
+    references::References,
+    threads::{mutator::Mutator, root_stack::Extent},
+    trace::visitor::{ExternalBytes, Part},
+};
+use core::ops::ControlFlow;
+use profiler_api::{
+    Base, HeapView, Interest, Root, ScanError, Strength, Summary,
+    source::{Census, Edge, EdgeSlot, HeapSource, ObjectInfo, Scan},
+};
+
+pub(super) struct Source<'a> {
+    core: &'static Core,
+    space: &'a Space,
+    references: &'a mut References,
+    mutators: &'a [&'static Mutator],
+    births: &'a Births,
+    scratch: &'a mut Scratch,
+}
+
+impl State {
+    pub(super) fn source(&mut self, core: &'static Core) -> (&mut Base, Source<'_>) {
+        let Self { space, references, mutators, profiling, .. } = self;
+        profiling.name_classes(space);
+        let Profiling { base, births, scratch, .. } = profiling;
+        (base, Source { core, space, references, mutators, births, scratch })
+    }
+
+    pub fn view<R>(
+        &mut self,
+        core: &'static Core,
+        interest: Interest,
+        look: impl FnOnce(HeapView<'_>) -> R,
+    ) -> R {
+        let (base, mut source) = self.source(core);
+        base.view(&mut source, interest, look)
+    }
+}
+
+fn totals(kinds: &[Kind]) -> (u64, u64) {
+    let add = |(objects, bytes), kind: &Kind| {
+        (objects + kind.live_objects as u64, bytes + kind.live_bytes as u64)
+    };
+    kinds.iter().fold((0, 0), add)
+}
+
+impl HeapSource for Source<'_> {
+    fn summary(&mut self) -> Summary {
+        let ((objects, bytes), last) = (totals(&self.space.kinds), self.space.regions().last());
+        let index_bound = (last.first_page + last.frontier.get()) as u64 * PAGE_GRANULES as u64;
+        Summary { objects, bytes, index_bound }
+    }
+
+    fn census(&mut self, census: &mut Census<'_>) -> Result<(), ScanError> {
+        for kinds in self.space.kinds.chunk_by(|a, b| a.first == b.first) {
+            if let (objects @ 1.., bytes) = totals(kinds) {
+                census.add(kinds[0].class, objects, bytes);
+            }
+        }
+        Ok(())
+    }
+
+    fn roots(
+        &mut self,
+        weak: bool,
+        visit: &mut dyn FnMut(&Root<'_>) -> ControlFlow<()>,
+    ) -> Result<(), ScanError> {
+        let (regions, mut flow) = (self.space.regions(), ControlFlow::Continue(()));
+        let mut show = |&Holder { source, flags, key, name }: &Holder<'_>, object| {
+            if flow.is_continue() {
+                flow = visit(&Root { source, flags, key, name, target: regions.id(object) });
+            }
+        };
+        self.references.for_each_root(self.mutators, Extent::Inspect, &mut show);
+        if weak {
+            self.references.handles.for_each(true, true, &mut show);
+        }
+        Ok(())
+    }
+
+    fn objects(&mut self, scan: &mut Scan<'_>) -> Result<(), ScanError> {
+        for span in Span::all(self.space.regions()).filter(|span| span.entry().live > 0) {
+            if scan.is_stopped() {
+                break;
+            }
+            let kind = self.space.kind(span.kind());
+            let births =
+                if scan.wants_births() { self.births.of(span) } else { &SpanBirths::Uniform(0) };
+            // SAFETY: the span is of this kind.
+            unsafe {
+                kind.ty.scan(SpanScan {
+                    core: self.core,
+                    span,
+                    kind,
+                    births,
+                    scratch: self.scratch,
+                    scan,
+                })
+            };
+        }
+        Ok(())
+    }
+}
+
+/// The scan of one span.
+pub(crate) struct SpanScan<'a, 's> {
+    core: &'static Core,
+    span: Span,
+    kind: &'a Kind,
+    births: &'a SpanBirths,
+    scratch: &'a mut Scratch,
+    scan: &'a mut Scan<'s>,
+}
+
+impl SpanScan<'_, '_> {
+    /// # Safety
+    /// The span holds objects of type `ty`.
+    #[inline(always)]
+    pub unsafe fn run(self, ty: &impl ObjectType) {
+        let Self { core, span, kind, births, scratch, scan } = self;
+        let (stride, start, regions) = (kind.stride, span.start(), core.regions);
+        let (size, first_offset) = (span.slot_bytes(stride), span.region.offset(start));
+        let describes = scan.wants_descriptions();
+        // SAFETY: the world is stopped, and `describe` is generic over the brand.
+        let peek = unsafe { Peek::new(core.host()) };
+        span.for_each_in(span.region.old.get(), stride, |object| {
+            let info = ObjectInfo {
+                id: profiler_api::ObjectId::at_offset(first_offset + (object - start) as u64),
+                rust_type: kind.class,
+                size: size as u64,
+                birth: births.of_slot(|| stride.slots_in(object - start)),
+            };
+            // SAFETY: an old object is initialized (I2), and the caller promises its type.
+            unsafe {
+                if describes {
+                    describe(ty, object, info, &peek, scratch, scan)
+                } else {
+                    scan.object(info)
+                }
+                let sink = Edges { core, regions, object, size, describes, scratch, scan };
+                trace_whole(ty, object, &mut Slots::new(sink));
+            }
+        });
+    }
+}
+
+/// # Safety
+/// `object` is an initialized object of type `ty`.
+#[inline(always)]
+unsafe fn describe(
+    ty: &impl ObjectType,
+    object: Address,
+    info: ObjectInfo,
+    peek: &Peek<'static>,
+    scratch: &mut Scratch,
+    scan: &mut Scan<'_>,
+) {
+    let (mut description, mut external) =
+        (Description::new(scan.names(), scratch), ExternalBytes(0));
+    // SAFETY: the caller's promise.
+    unsafe {
+        ty.describe(RawGc::at(object), peek, &mut description);
+        if ty.layout().needs_drop {
+            trace_whole(ty, object, &mut external);
+        }
+    }
+    let (mut said, labelled) = description.finish();
+    said.external_bytes = external.0 as u64;
+    let counted = said.length.is_some() || said.capacity.is_some() || external.0 > 0;
+    if labelled || counted || said.helper || said.class.is_some() {
+        let label = labelled.then(|| scratch.0.as_str().into());
+        scan.described_object(info, &profiler_api::source::Description { label, ..said });
+    } else {
+        scan.object(info);
+    }
+}
+
+/// Reports the edges of one object.
+struct Edges<'a, 's> {
+    core: &'static Core,
+    regions: Regions,
+    object: Address,
+    size: usize,
+    describes: bool,
+    scratch: &'a mut Scratch,
+    scan: &'a mut Scan<'s>,
+}
+
+impl Sink for Edges<'_, '_> {
+    #[inline(always)]
+    fn found(&mut self, Found { slot, target, part, hold }: Found) {
+        let Some(target) = target else { return };
+        let offset = Some(slot.wrapping_sub(self.object)).filter(|&offset| offset < self.size);
+        self.scan.edge(Edge {
+            target: self.regions.id(target),
+            slot: match part {
+                None => EdgeSlot::Unnamed,
+                Some(Part::Field(name)) => EdgeSlot::Field(name),
+                Some(Part::Index(index)) => EdgeSlot::Index(index as u64),
+                Some(Part::Key) => EdgeSlot::Key,
+                Some(Part::UnnamedEntry) => EdgeSlot::Entry(None),
+                Some(Part::Entry) => EdgeSlot::Entry(Some(self.scratch.0.as_str().into())),
+                Some(Part::Property) => EdgeSlot::Property(self.scratch.0.as_str().into()),
+            },
+            offset: offset.and_then(|offset| offset.try_into().ok()),
+            strength: match hold {
+                Hold::Strong => Strength::Strong,
+                Hold::Weak => Strength::Weak,
+                Hold::While(key) => Strength::Ephemeron { key: self.regions.id(key) },
+            },
+        });
+    }
+
+    fn name_key<'gc, K: Trace<'gc>>(&mut self, key: &K) -> Part {
+        let mut name = KeyName::new(self.scratch);
+        if self.describes {
+            // SAFETY: the world is stopped, and `name_key` is generic over the brand.
+            key.__name_key(&unsafe { Peek::new(self.core.host()) }, &mut name);
+        }
+        name.part
+    }
+}

@@ -1,0 +1,173 @@
+//! How a mutator finds a type's cursors in a few instructions, with no statics.
+//!
+//! A small table is indexed by a hash of the type, which the compiler works out, and remembers
+//! the last lane that was wanted at each index. A miss goes to a hash map.
+
+use super::mutator::Mutator;
+use crate::{
+    memory::{cursor::Cursor, kind::KindId, space::Space},
+    raw::{StaticType, erased::ErasedType},
+};
+use alloc::{boxed::Box, sync::Arc, vec::Vec};
+use core::{
+    any::TypeId,
+    cell::{Cell, RefCell},
+    hash::{Hash, Hasher},
+    ptr::NonNull,
+};
+use hashbrown::HashMap;
+
+const RECENT: usize = 256;
+
+/// One thread's cursors for one type.
+#[repr(C)]
+pub(crate) struct Lane {
+    rust_type: TypeId,
+    /// For a type of fixed size.
+    pub cursor: Cursor,
+    /// For a slice, by size class.
+    pub classes: Box<[Cursor]>,
+}
+
+impl Lane {
+    fn new(space: &Space, first: KindId, rust_type: TypeId) -> Self {
+        let ids = (0..space.kinds.len() - first.index()).map(|class| first.class(class));
+        let mut classes: Vec<_> = (ids.take_while(|&id| space.kind(id).first == first))
+            .map(|id| Cursor::new(id, space.kind(id)))
+            .collect();
+        classes.truncate(if classes.len() == 1 { 0 } else { classes.len() });
+        Self { rust_type, cursor: Cursor::new(first, space.kind(first)), classes: classes.into() }
+    }
+
+    pub fn has_kind(&self, kind: KindId) -> bool {
+        usize::from(kind.0.wrapping_sub(self.cursor.kind.0)) < self.classes.len().max(1)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Key {
+    Rust(TypeId),
+    Raw(KindId),
+    /// The lane that matches no type, with which `recent` starts.
+    Nobody,
+}
+
+/// The lanes are leaked boxes, which `drop` takes back.
+pub(crate) struct Lanes {
+    recent: [Cell<NonNull<Lane>>; RECENT],
+    all: RefCell<HashMap<Key, NonNull<Lane>>>,
+    /// The cursors that hold a span.
+    active: RefCell<Vec<NonNull<Cursor>>>,
+}
+
+impl Lanes {
+    pub fn new() -> Self {
+        let nobody = Lane {
+            rust_type: TypeId::of::<Key>(),
+            cursor: Cursor::default(),
+            classes: Box::new([]),
+        };
+        let nobody = NonNull::from(Box::leak(Box::new(nobody)));
+        Self {
+            recent: core::array::from_fn(|_| Cell::new(nobody)),
+            all: RefCell::new([(Key::Nobody, nobody)].into_iter().collect()),
+            active: RefCell::default(),
+        }
+    }
+
+    #[inline(always)]
+    fn recent(&self, index: usize) -> &Lane {
+        // SAFETY: a lane lives as long as `self`.
+        unsafe { self.recent[index % RECENT].get().as_ref() }
+    }
+
+    /// The lane of `T`, unless it has to be looked for.
+    #[inline(always)]
+    pub fn recent_for<T: 'static>(&self) -> Option<&Lane> {
+        Some(self.recent(index_of::<T>())).filter(|lane| lane.rust_type == TypeId::of::<T>())
+    }
+
+    /// `cursor` belongs to one of these lanes.
+    pub fn activate(&self, cursor: &Cursor) {
+        self.active.borrow_mut().push(cursor.into());
+    }
+
+    pub fn for_each_active(&self, mut visit: impl FnMut(&Cursor)) {
+        // SAFETY: a cursor lives as long as its lane, and so as `self`.
+        self.active.borrow().iter().for_each(|cursor| visit(unsafe { cursor.as_ref() }));
+    }
+
+    /// Gives up every span. The runs must have been closed.
+    pub fn abandon_spans(&self) {
+        self.for_each_active(Cursor::abandon);
+        self.active.borrow_mut().clear();
+    }
+}
+
+impl Drop for Lanes {
+    fn drop(&mut self) {
+        // SAFETY: each lane is a leaked box, and is in the map once.
+        self.all.get_mut().values().for_each(|lane| drop(unsafe { Box::from_raw(lane.as_ptr()) }));
+    }
+}
+
+/// Folds to a constant.
+#[inline(always)]
+fn index_of<T: 'static>() -> usize {
+    struct Bits(u64);
+    impl Hasher for Bits {
+        #[inline(always)]
+        fn write_u64(&mut self, bits: u64) {
+            self.0 ^= bits;
+        }
+
+        fn write(&mut self, bytes: &[u8]) {
+            bytes.iter().for_each(|&byte| self.write_u64(byte.into()));
+        }
+
+        #[inline(always)]
+        fn finish(&self) -> u64 {
+            self.0
+        }
+    }
+    let mut bits = Bits(0);
+    TypeId::of::<T>().hash(&mut bits);
+    bits.finish() as usize
+}
+
+impl Mutator {
+    #[inline(always)]
+    pub(crate) fn lane<T: StaticType>(&self) -> &Lane {
+        self.lanes.recent_for::<T>().unwrap_or_else(|| self.find_rust_lane::<T>())
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn find_rust_lane<T: StaticType>(&self) -> &Lane {
+        let make: fn() -> Arc<dyn ErasedType> = || Arc::new(T::INSTANCE);
+        let id = TypeId::of::<T>();
+        self.find_lane(Key::Rust(id), index_of::<T>(), &|space| space.rust_type(id, make))
+    }
+
+    /// The lane of a type that was defined at run time.
+    #[inline]
+    pub(crate) fn raw_lane(&self, first: KindId) -> &Lane {
+        match self.lanes.recent(first.0.into()) {
+            lane if lane.cursor.kind == first => lane,
+            _ => self.find_lane(Key::Raw(first), first.0.into(), &|_| first),
+        }
+    }
+
+    #[cold]
+    fn find_lane(&self, key: Key, index: usize, kind: &dyn Fn(&mut Space) -> KindId) -> &Lane {
+        let mut all = self.lanes.all.borrow_mut();
+        let lane = *all.entry(key).or_insert_with(|| {
+            let space = &mut self.core.lock().space;
+            let rust_type = if let Key::Rust(id) = key { id } else { TypeId::of::<Key>() };
+            let first = kind(space);
+            Box::leak(Box::new(Lane::new(space, first, rust_type))).into()
+        });
+        self.lanes.recent[index % RECENT].set(lane);
+        self.lanes.recent(index)
+    }
+}
