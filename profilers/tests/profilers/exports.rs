@@ -4,9 +4,7 @@ use crate::heaps::*;
 use crate::v8::import;
 use profiler_api::Profilable;
 use profiler_api::testing::TestHeap;
-use profilers::analysis::{Pick, Summary, Survey};
 use profilers::export::heapsnapshot::{self, Numbered, VIEWER_LIMIT};
-use profilers::export::html;
 use profilers::graph::{Detail, Dominators, Snapshot};
 
 fn export(heap: &Numbered, limit: usize) -> (Snapshot, u64) {
@@ -75,15 +73,6 @@ fn ids_last_for_an_objects_life_and_are_never_reused() {
         [id(&first, "Old"), id(&first, "Stays"), id(&second, "Stays"), id(&second, "New")],
         [3, 5, 5, 7]
     );
-}
-
-fn page(survey: &Survey) -> String {
-    let mut page = Vec::new();
-    let dominators = survey.snapshot(Pick::Last).map(Dominators::of);
-    let summary = Summary::of(survey, dominators.as_ref());
-    html::write("</title>", survey, dominators.as_ref(), summary, Some("<!-- cut"), &mut page)
-        .unwrap();
-    String::from_utf8(page).unwrap()
 }
 
 #[test]

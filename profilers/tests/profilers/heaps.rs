@@ -2,8 +2,9 @@
 
 use profiler_api::testing::TestHeap;
 use profiler_api::{Frame, ObjectId, Profilable, Slot, Strength};
-use profilers::analysis::{Pick, Survey};
-use profilers::graph::{Detail, Paths, Snapshot};
+use profilers::analysis::{Pick, Summary, Survey};
+use profilers::export::html;
+use profilers::graph::{Detail, Dominators, Paths, Snapshot};
 
 pub fn capture(heap: &mut TestHeap, detail: Detail) -> Snapshot {
     let detached = heap.play(Survey::new().keep(Pick::Last, detail)).unwrap();
@@ -16,6 +17,16 @@ pub fn survey(run: impl FnOnce(&mut TestHeap)) -> Survey {
     let id = heap.attach(Survey::complete(1).into()).unwrap();
     run(&mut heap);
     heap.detach(id).unwrap().into_profiler().unwrap()
+}
+
+/// The survey's page, with a title and a note that look like markup.
+pub fn page(survey: &Survey) -> String {
+    let mut page = Vec::new();
+    let dominators = survey.snapshot(Pick::Last).map(Dominators::of);
+    let summary = Summary::of(survey, dominators.as_ref());
+    html::write("</title>", survey, dominators.as_ref(), summary, Some("<!-- cut"), &mut page)
+        .unwrap();
+    String::from_utf8(page).unwrap()
 }
 
 pub fn path_to(heap: &mut TestHeap, object: ObjectId) -> String {

@@ -12,3 +12,4 @@ mod sandbox;
 mod stock;
 mod timeline;
 mod v8;
+mod viewers;

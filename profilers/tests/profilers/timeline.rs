@@ -32,7 +32,7 @@ fn stop(base: &mut Base, from: u64, to: u64) {
 }
 
 /// A background collection from 10 to 50 ms, with pauses of 1 and 2 ms, and a young one inside.
-fn background_cycle() -> Survey {
+pub fn background_cycle() -> Survey {
     survey(|heap| {
         let (base, thread, phase) = (heap.base(), ThreadId::new(1), Phase::BackgroundMark);
         let gc =
