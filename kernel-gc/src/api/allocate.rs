@@ -75,6 +75,25 @@ pub(super) unsafe fn copy<'gc, S: StaticType, T: Copy>(
     }
 }
 
+#[inline(always)]
+pub(super) unsafe fn edited<'gc, T: Trace<'gc> + Copy + 'static>(
+    cx: &(impl Writer<'gc> + ?Sized),
+    len: usize,
+    value: T,
+    edit: impl FnOnce(&mut [T]),
+) -> Result<Gc<'gc, [T]>, Refusal> {
+    // SAFETY: the slice is new, and nobody else has it until it is returned. Should `edit` collect,
+    // nothing reads the elements: they hold no pointers, and own nothing.
+    unsafe {
+        let object = uninitialized::<Slice<T::Of<'static>>, T>(cx, len)?;
+        let first = elements::<T>(object).cast::<T>();
+        (0..len).for_each(|index| first.add(index).write(value));
+        let slice = keep(cx, Gc::from_pointer(object));
+        edit(slice::from_raw_parts_mut(first, len));
+        Ok(slice)
+    }
+}
+
 /// The slice starts empty and grows by each element, so it is whole whenever `element` collects
 /// or panics (I2).
 #[inline(always)]

@@ -224,6 +224,34 @@ pub trait Context<'gc, M: Mode = Local>: Writer<'gc> + sealed_mode::HasMode<M> {
         }
     }
 
+    /// Makes a slice of `len` copies of `value`, and lets `edit` change them in place: the way to
+    /// read or format straight into the heap.
+    #[inline]
+    #[track_caller]
+    fn alloc_filled<T>(&self, len: usize, value: T, edit: impl FnOnce(&mut [T])) -> Gc<'gc, [T]>
+    where
+        T: Trace<'gc> + Copy + 'static,
+        M: Admits<T::Of<'static>>,
+    {
+        or_panic(self.try_alloc_filled(len, value, edit))
+    }
+
+    /// Makes a slice of `len` copies of `value` for `edit` to change, if there is room.
+    #[inline]
+    fn try_alloc_filled<T>(
+        &self,
+        len: usize,
+        value: T,
+        edit: impl FnOnce(&mut [T]),
+    ) -> Result<Gc<'gc, [T]>, AllocError>
+    where
+        T: Trace<'gc> + Copy + 'static,
+        M: Admits<T::Of<'static>>,
+    {
+        // SAFETY: the mode admits it.
+        Ok(unsafe { allocate::edited(self, len, value, edit) }?)
+    }
+
     /// Makes a slice whose element `i` is `element(i)`. That may allocate.
     ///
     /// A slice of cells is the way to a huge array: a minor collection looks only at the elements
