@@ -1,12 +1,18 @@
 //! All that a heap needs from outside: pages, a clock, parking, threads and a way to fail.
+//!
+//! `StdHost` takes them from an operating system. [`FixedHost`] needs only a region of memory.
 
+mod fixed_host;
 #[cfg(all(feature = "std", target_os = "linux", target_env = "gnu"))]
 mod native_stack;
+mod platform;
 #[cfg(feature = "std")]
 mod std_host;
 #[cfg(feature = "std")]
 mod virtual_memory;
 
+pub use fixed_host::FixedHost;
+pub use platform::{OneThread, Platform};
 #[cfg(feature = "std")]
 pub use std_host::StdHost;
 
@@ -24,7 +30,7 @@ pub struct Memory {
     pub zeroed: bool,
 }
 
-/// The system under a heap. [`StdHost`] is the default; a kernel writes its own.
+/// The system under a heap. `StdHost` is the default, and [`FixedHost`] suits most kernels.
 ///
 /// The heap calls these with its lock held, and some with the world stopped, so none of them may
 /// use the heap or wait for a thread that does.
@@ -87,14 +93,7 @@ pub unsafe trait Host: Send + Sync + 'static {
     ///
     /// The default spins, which suits CPUs that have nothing else to run.
     fn wait_until(&self, ready: &dyn Fn() -> bool, timeout: Option<Duration>) -> bool {
-        let deadline = timeout.map(|timeout| self.now().saturating_add(timeout));
-        while !ready() {
-            if deadline.is_some_and(|deadline| self.now() > deadline) {
-                return false;
-            }
-            crate::sync::spin_loop();
-        }
-        true
+        poll_until(self, ready, timeout, crate::sync::spin_loop)
     }
 
     /// Wakes every thread in [`wait_until`](Self::wait_until).
@@ -115,4 +114,21 @@ pub unsafe trait Host: Send + Sync + 'static {
     /// Ends the program, because going on could corrupt memory. Running out of memory is not such
     /// a case.
     fn fatal(&self, message: fmt::Arguments<'_>) -> !;
+}
+
+/// [`Host::wait_until`] for hosts that cannot sleep.
+fn poll_until(
+    host: &(impl Host + ?Sized),
+    ready: &dyn Fn() -> bool,
+    timeout: Option<Duration>,
+    relax: impl Fn(),
+) -> bool {
+    let deadline = timeout.map(|timeout| host.now().saturating_add(timeout));
+    while !ready() {
+        if deadline.is_some_and(|deadline| host.now() > deadline) {
+            return false;
+        }
+        relax();
+    }
+    true
 }
