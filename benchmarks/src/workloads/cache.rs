@@ -35,10 +35,10 @@ fn churn(s: &mut Scope<'_>, count: u32, operations: u32, mut tick: impl FnMut(u3
     let (slots, ring) = (empty(count as usize), empty(RING));
     let (mut random, mut sum, mut parked) = (Random::new(), 0, 0);
     for key in 0..count {
-        s.scope(
-            slots,
-            |s, slots| out(slots[key as usize].set(s, Some(entry(s, &mut random, key)))),
-        );
+        s.scope(slots, |s, slots| {
+            slots[key as usize].set(s, Some(entry(s, &mut random, key)));
+            out(())
+        });
     }
     for key in 0..operations {
         tick(key);

@@ -21,7 +21,10 @@ pub fn append(setup: &Setup, length: u32) -> Outcome {
     let work = |s: &mut Scope<'_>| {
         let list = s.alloc(GcVec::<Gc<u32>>::new());
         let append = |s: &mut _| {
-            Scope::scope(s, list, |s: &mut Scope, list| out(list.push(s, s.alloc(1u32))))
+            Scope::scope(s, list, |s: &mut Scope, list| {
+                list.push(s, s.alloc(1u32));
+                out(())
+            })
         };
         (0..length).for_each(|_| append(s));
         let pause = minor_pause(s, append);
