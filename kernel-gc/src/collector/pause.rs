@@ -47,6 +47,12 @@ pub(crate) struct Pause<'a> {
     _restart: Restart<'a>,
 }
 
+impl Drop for Pause<'_> {
+    fn drop(&mut self) {
+        self.state.announce_abandoned();
+    }
+}
+
 struct Restart<'a>(&'a Mutator);
 
 impl Drop for Restart<'_> {

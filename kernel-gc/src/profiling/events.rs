@@ -23,6 +23,8 @@ pub(super) struct Ledger {
     pub since_tick: usize,
     /// The pages that have been announced as segments.
     segment_pages: usize,
+    /// The collection that began in this pause, and must end in it.
+    unfinished: Option<Collection>,
 }
 
 /// The bytes that marking first reached from each source of roots, and from the remembered set.
@@ -125,6 +127,7 @@ impl State {
         self.announce_stopped_threads(|thread| Event::ThreadSuspended { thread });
         self.profiling.base.event(&Event::WorldStopped { generation, time_ns });
         self.profiling.base.pre_gc(gc);
+        self.profiling.ledger.unfinished = (!background).then_some(*gc);
         self.profiling.base.event(&Event::Start {
             collection,
             generation,
@@ -176,8 +179,9 @@ impl State {
         full_is_near: bool,
     ) {
         self.announce_spaces(gc);
+        self.profiling.ledger.unfinished = None;
         if self.profiling.base.is_empty() {
-            return;
+            return self.profiling.base.post_gc(gc, None);
         }
         self.announce_segments();
         let &Collection { number: collection, generation, reason, .. } = gc;
@@ -199,6 +203,16 @@ impl State {
         base.post_gc(gc, Some(&mut source as &mut dyn HeapSource));
         self.announce_stopped_threads(|thread| Event::ThreadResumed { thread });
         self.follow_interest();
+    }
+
+    /// Ends, for profilers, a collection that a panic or the verifier cut short. It freed nothing.
+    pub fn announce_abandoned(&mut self) {
+        if let Some(gc) = self.profiling.ledger.unfinished.take() {
+            let Collection { number: collection, generation, start_ns: time_ns, .. } = gc;
+            let base = &mut self.profiling.base;
+            base.event(&Event::End { collection, generation, marked_objects: 0, time_ns });
+            base.post_gc(&Collection { after: gc.before, ..gc }, None);
+        }
     }
 
     fn announce_spaces(&mut self, gc: &Collection) {
