@@ -1,0 +1,4 @@
+//! The collector's promises, through its public API.
+
+mod property;
+mod support;
