@@ -234,7 +234,7 @@ impl Builder {
         snapshot.total_bytes = self.total_bytes.try_into().map_err(|_| GraphError::TooLarge)?;
         let index = IdIndex::new(snapshot.ids.iter().skip(1), snapshot.object_count() as u32)?;
         let node = |id| index.node(id).ok_or(GraphError::Dangling(id));
-        snapshot.targets = self.targets.try_narrow(node)?;
+        snapshot.targets = self.targets.try_narrow(|ids, nodes| index.find_all(ids, nodes))?;
         // A weak reference that has not been cleared yet may outlive its target.
         let weak = |(from, slot, id)| Some(LooseEdge { from, to: index.node(id)?, slot });
         snapshot.weak = self.weak.into_iter().filter_map(weak).collect();

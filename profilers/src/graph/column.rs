@@ -1,5 +1,6 @@
 //! A vector of `u64` that takes four bytes an item until one of them needs more.
 
+use super::BATCH;
 use alloc::vec::Vec;
 
 #[derive(Clone, Debug, Default)]
@@ -52,10 +53,17 @@ impl Column {
         (0..self.len()).map(|index| self.get(index))
     }
 
-    /// Maps each item to a `u32` in place.
-    pub fn try_narrow<E>(mut self, map: impl Fn(u64) -> Result<u32, E>) -> Result<Vec<u32>, E> {
-        for index in 0..self.len() {
-            self.low[index] = map(self.get(index))?;
+    /// Maps the items to `u32`s in place. `map` gets a batch of items, and the room for its results.
+    pub fn try_narrow<E>(
+        mut self,
+        mut map: impl FnMut(&[u64], &mut [u32]) -> Result<(), E>,
+    ) -> Result<Vec<u32>, E> {
+        let mut items = Vec::new();
+        for start in (0..self.len()).step_by(BATCH) {
+            let batch = start..self.len().min(start + BATCH);
+            items.clear();
+            items.extend(batch.clone().map(|index| self.get(index)));
+            map(&items, &mut self.low[batch])?;
         }
         Ok(self.low)
     }

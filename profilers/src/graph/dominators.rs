@@ -1,15 +1,16 @@
 //! The exact dominator tree, and the retained sizes that it gives.
 //!
-//! This is Lengauer and Tarjan's algorithm with path halving, O(edges × log nodes) on every graph.
-//! Nothing recurses, and all tables are indexed by depth-first number:
+//! This is the semi-NCA algorithm, O(edges × log nodes) on every graph. Nothing recurses, and all
+//! tables are indexed by depth-first number:
 //!
 //! 1. Number the nodes depth first.
-//! 2. An edge from a lower number bounds its target's semidominator at once. Only the others are
-//!    kept, grouped by target.
-//! 3. Find semidominators from the highest number down, and from them the dominators.
+//! 2. Find each node's semidominator: see [`semidominators`].
+//! 3. A node's dominator is the first one, from its parent up the tree so far, whose number is no
+//!    higher than its semidominator's.
 //! 4. Lay the tree out in its own preorder, so that a subtree is a range.
 
 use super::bits::Bits;
+use super::semidominators::semidominators;
 use super::{Node, Snapshot};
 use alloc::vec;
 use alloc::vec::Vec;
@@ -73,10 +74,9 @@ impl<'a> Subtree<'a> {
 impl Dominators {
     /// Builds the tree over the edges that retain.
     pub fn of(snapshot: &Snapshot) -> Self {
-        let search = Search::of(snapshot);
-        let retreats = Retreats::of(snapshot, &search);
-        let Search { order, numbers, parents } = search;
-        let dominators = immediate_dominators(parents, retreats, numbers);
+        let Search { order, numbers, parents } = Search::of(snapshot);
+        let semis = semidominators(snapshot, numbers, &parents);
+        let dominators = immediate_dominators(parents, semis);
 
         let mut spans_by_number = vec![1u32; order.len()];
         for number in (1..order.len()).rev() {
@@ -179,121 +179,24 @@ impl Search {
     }
 }
 
-/// Step 2: the edges that lead from a higher number to a lower one.
-struct Retreats {
-    /// For each number, the lowest number with an edge to it.
-    lowest: Vec<u32>,
-    /// Where each number's sources start, and one more entry for the end.
-    starts: Vec<u32>,
-    sources: Vec<u32>,
-}
-
-impl Retreats {
-    fn of(snapshot: &Snapshot, search: &Search) -> Self {
-        let mut lowest = search.parents.clone();
-        let mut starts = vec![0u32; lowest.len() + 1];
-        for_each_edge(snapshot, &search.numbers, |edges| {
-            for &(from, to) in edges {
-                lowest[to as usize] = lowest[to as usize].min(from);
-                starts[to as usize] += u32::from(from > to);
-            }
-        });
-        let mut total = 0;
-        for end in &mut starts {
-            total += *end;
-            *end = total;
-        }
-        // One spare cell takes the writes of the other edges, which spares the loop a branch.
-        let mut sources = vec![0; total as usize + 1];
-        for_each_edge(snapshot, &search.numbers, |edges| {
-            for &(from, to) in edges {
-                let start = &mut starts[to as usize];
-                *start -= u32::from(from > to);
-                sources[core::hint::select_unpredictable(from > to, *start, total) as usize] = from;
-            }
-        });
-        Self { lowest, starts, sources }
-    }
-}
-
-/// Gives every edge as two numbers, in batches. Looking up a batch in one tight loop, and using it
-/// in another, lets the processor wait for many cache misses at once.
-fn for_each_edge(snapshot: &Snapshot, numbers: &[u32], mut visit: impl FnMut(&[(u32, u32)])) {
-    const BATCH: usize = 1024;
-    let mut batch = Vec::with_capacity(BATCH);
-    let mut node = 0;
-    for (index, targets) in snapshot.targets.chunks(BATCH).enumerate() {
-        batch.clear();
-        batch.extend(targets.iter().map(|&target| (0, numbers[target as usize])));
-        for ((from, _), edge) in batch.iter_mut().zip(index * BATCH..) {
-            while snapshot.edge_ends[node] as usize <= edge {
-                node += 1;
-            }
-            *from = numbers[node];
-        }
-        visit(&batch);
-    }
-}
-
-/// A node of the forest that step 3 grows, and the least semidominator between it and `ancestor`.
-#[derive(Clone, Copy)]
-struct Link {
-    ancestor: u32,
-    semi: u32,
-    holder: u32,
-}
-
-/// The least semidominator on the path up from `start` through the numbers above `floor`, which
-/// are the linked ones.
-#[inline]
-fn least_on_path(forest: &mut [Link], start: u32, floor: u32) -> Link {
-    let lesser = |a: Link, b: Link| if b.semi < a.semi { b } else { a };
-    let (mut at, mut least) = (start, forest[start as usize]);
-    while at > floor {
-        let mut link = forest[at as usize];
-        if link.ancestor > floor {
-            let above = forest[link.ancestor as usize];
-            link = Link { ancestor: above.ancestor, ..lesser(link, above) };
-            forest[at as usize] = link;
-        }
-        (at, least) = (link.ancestor, lesser(least, link));
-    }
-    least
-}
-
-/// Step 3. `scratch` is any table with an entry for each node.
-fn immediate_dominators(parents: Vec<u32>, retreats: Retreats, scratch: Vec<u32>) -> Vec<u32> {
-    let Retreats { lowest: mut semis, starts, sources } = retreats;
-    let link = |(&ancestor, holder)| Link { ancestor, semi: holder, holder };
-    let mut forest: Vec<Link> = parents.iter().zip(0..).map(link).collect();
-    // The numbers that share a semidominator form a list, which starts in `waiting`, runs through
-    // their own entries in `dominators` and ends with 0.
-    let (mut dominators, mut waiting) = (parents, scratch);
-    waiting.fill(0);
-    for number in (0..forest.len() as u32).rev() {
-        let at = number as usize;
-        let mut waiter = waiting[at];
-        while waiter != 0 {
-            let least = least_on_path(&mut forest, waiter, number);
-            let stand_in = if least.semi < number { least.holder } else { number };
-            waiter = core::mem::replace(&mut dominators[waiter as usize], stand_in);
-        }
-        let mut semi = semis[at];
-        for &source in &sources[starts[at] as usize..starts[at + 1] as usize] {
-            semi = semi.min(least_on_path(&mut forest, source, number).semi);
-        }
-        (semis[at], forest[at].semi) = (semi, semi);
-        // Nothing lies between a node and its parent, and nothing above the root.
-        if semi == forest[at].ancestor || semi == 0 {
-            dominators[at] = semi;
-        } else {
-            dominators[at] = core::mem::replace(&mut waiting[semi as usize], number);
-        }
-    }
+/// Step 3. Each node also gets a jump to a farther ancestor, spaced as in a skew-binary list, so
+/// that a climb takes logarithmic time however deep the tree is.
+fn immediate_dominators(parents: Vec<u32>, semis: Vec<u32>) -> Vec<u32> {
+    // A node's entries change their meaning once it has been placed.
+    let (mut dominators, mut jumps) = (parents, semis);
+    // A jump of rank r passes 2^r - 1 levels.
+    let mut ranks = vec![0u8; dominators.len()];
     for number in 1..dominators.len() {
-        if dominators[number] != semis[number] {
-            dominators[number] = dominators[dominators[number] as usize];
+        let (mut above, semi) = (dominators[number], jumps[number]);
+        while above > semi {
+            let jump = jumps[above as usize];
+            above = if jump > semi { jump } else { dominators[above as usize] };
         }
+        let (rank, jump) = (ranks[above as usize], jumps[above as usize] as usize);
+        let joins_two = rank > 0 && rank == ranks[jump];
+        dominators[number] = above;
+        (jumps[number], ranks[number]) =
+            if joins_two { (jumps[jump], rank + 1) } else { (above, 1) };
     }
     dominators
 }

@@ -18,7 +18,7 @@ pub(super) struct IdIndex {
 
 #[derive(Clone, Debug)]
 enum Ranks {
-    /// A bit for each id. It is small enough to stay in cache while edges are resolved.
+    /// A bit for each id.
     Bitmap(Vec<Word>),
     Sorted(Vec<u64>),
 }
@@ -86,8 +86,26 @@ impl IdIndex {
 
     #[inline]
     pub fn node(&self, id: u64) -> Option<u32> {
-        let rank = self.ranks.of(id)?;
-        Some(self.nodes.get(rank as usize).copied().unwrap_or(rank + 1))
+        self.ranks.of(id).map(|rank| self.node_at(rank))
+    }
+
+    /// Puts the node of each id in `nodes`.
+    pub fn find_all(&self, ids: &[u64], nodes: &mut [u32]) -> Result<(), GraphError> {
+        if let Ranks::Bitmap(words) = &self.ranks {
+            // This only brings the words into cache.
+            let word = |id: &u64| words.get((id / 32) as usize).map_or(0, |word| word.present);
+            core::hint::black_box(ids.iter().map(word).fold(0, u32::wrapping_add));
+        }
+        for (node, &id) in nodes.iter_mut().zip(ids) {
+            *node = self.ranks.of(id).ok_or(GraphError::Dangling(id))?;
+        }
+        nodes.iter_mut().for_each(|rank| *rank = self.node_at(*rank));
+        Ok(())
+    }
+
+    #[inline]
+    fn node_at(&self, rank: u32) -> u32 {
+        self.nodes.get(rank as usize).copied().unwrap_or(rank + 1)
     }
 
     pub fn renumber(&mut self, new_numbers: &[u32]) {

@@ -17,7 +17,11 @@ mod path;
 #[cfg(feature = "analysis")]
 mod patterns;
 mod search;
+mod semidominators;
 mod snapshot;
+
+/// How many random lookups are made in one tight loop, so that their cache misses overlap.
+const BATCH: usize = 1024;
 
 pub use capture::{Detail, GraphError};
 pub use census::ClassTotal;

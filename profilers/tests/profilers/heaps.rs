@@ -95,7 +95,7 @@ impl Service {
 /// A graph of every kind of object and edge, from dense to list-like by turns.
 pub fn random_heap(seed: u64) -> TestHeap {
     let (mut heap, mut rng) = (TestHeap::new(), fastrand::Rng::with_seed(seed));
-    let count = rng.usize(2..60);
+    let count = rng.usize(2..if seed % 100 == 99 { 2000 } else { 60 });
     let objects: Vec<_> =
         (0..count).map(|n| heap.object(&format!("C{}", n % 5), rng.u64(1..100))).collect();
     (0..rng.usize(1..4)).for_each(|n| {
