@@ -113,7 +113,7 @@ fn integers(input: &mut impl BufRead) -> Result<Column, Error> {
                     input.consume(at);
                     return Ok(numbers);
                 }
-                b',' | b' ' | b'\t' | b'\r' | b'\n' => {}
+                _ if is_separator(byte) => {}
                 _ => return Err(malformed()),
             }
         }
@@ -121,29 +121,45 @@ fn integers(input: &mut impl BufRead) -> Result<Column, Error> {
     }
 }
 
-/// Takes numbers of up to eight digits, each with a comma or V8's newline and comma after it, a
-/// word at a time and with no branch on their length. Stops before the end of the buffer.
+fn is_separator(byte: u8) -> bool {
+    (byte == b',') | (byte == b' ') | (byte == b'\t') | (byte == b'\r') | (byte == b'\n')
+}
+
+/// Takes numbers of up to eight digits, and stops before the end of the buffer. It finds all the
+/// numbers in 64 bytes first, so that reading one does not wait for the length of the last.
 fn short_integers(buffer: &[u8], mut at: usize, numbers: &mut Column) -> usize {
     const EACH: u64 = u64::from_le_bytes([1; 8]);
-    while let Some(window) = buffer[at..].first_chunk::<11>() {
-        let digits = u64::from_le_bytes(*window.first_chunk().expect("8 of 11")) ^ (EACH * 0x30);
-        let others = (digits | digits.wrapping_add(EACH * 6)) & (EACH * 0xf0);
-        let length = others.trailing_zeros() as usize / 8;
-        if length == 0 {
+    while let Some(window) = buffer[at..].first_chunk::<72>() {
+        if !window[..64]
+            .iter()
+            .fold(true, |all, &byte| all & (byte.is_ascii_digit() | is_separator(byte)))
+        {
             break;
         }
-        if window[length] == b',' {
-            at += length + 1;
-        } else if window[length..length + 2] == *b"\n," {
-            at += length + 2;
-        } else {
+        let word = |start: usize| {
+            u64::from_le_bytes(*window[start % 64..].first_chunk().expect("8 bytes are spare"))
+        };
+        // Of these bytes only digits have bit 4, and the product gathers a word's eight such bits.
+        let flags =
+            |start| (word(start) >> 4 & EACH).wrapping_mul(0x0102_0408_1020_4080) >> 56 << start;
+        let digits = (0..8).fold(0, |digits, index| digits | flags(8 * index));
+        let (mut starts, mut ends) = (digits & !(digits << 1), !digits & digits << 1);
+        if digits == u64::MAX {
             break;
         }
-        // Pairs of digits, then fours, then all eight.
-        let mut value = digits << (64 - 8 * length);
-        value = (value * 10 + (value >> 8)) & 0x00ff_00ff_00ff_00ff;
-        value = (value * 100 + (value >> 16)) & 0x0000_ffff_0000_ffff;
-        numbers.push(u64::from((value.wrapping_mul(10_000) + (value >> 32)) as u32));
+        while ends != 0 {
+            let (start, end) = (starts.trailing_zeros() as usize, ends.trailing_zeros() as usize);
+            if end - start > 8 {
+                return at + start;
+            }
+            // Pairs of digits, then fours, then all eight.
+            let mut value = (word(start) & (EACH * 0x0f)) << (64 - 8 * (end - start));
+            value = (value * 10 + (value >> 8)) & 0x00ff_00ff_00ff_00ff;
+            value = (value * 100 + (value >> 16)) & 0x0000_ffff_0000_ffff;
+            numbers.push(u64::from((value.wrapping_mul(10_000) + (value >> 32)) as u32));
+            (starts, ends) = (starts & (starts - 1), ends & (ends - 1));
+        }
+        at += 64 - digits.leading_ones() as usize;
     }
     at
 }

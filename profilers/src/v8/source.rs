@@ -14,6 +14,7 @@ use profiler_api::source::{
 };
 use profiler_api::{ClassId, ObjectId, Root, RootSource, ScanError, Strength, Summary};
 use std::collections::BTreeMap;
+use std::hint::select_unpredictable;
 use std::ops::ControlFlow;
 
 #[derive(Debug)]
@@ -79,8 +80,8 @@ impl Source {
         }
         let mut halves: HashMap<&str, [Option<(usize, u64)>; 2]> = HashMap::new();
         for node in 0..table.node_count() {
-            for Edge { kind, name, .. } in table.edges(node) {
-                if kind == EdgeKind::Internal && self.pair_names.contains(name as usize) {
+            for edge @ Edge { name, .. } in table.edges(node) {
+                if self.has_pair_name(edge) {
                     let (shared, table_id) =
                         pair_name(table.strings.get(name as usize)).expect("just found");
                     halves.entry(shared).or_default()[usize::from(table.id(node) != table_id)] =
@@ -130,9 +131,11 @@ impl Source {
             let is_new = reached.insert(start);
             gray.extend(is_new.then_some(start));
             while let Some(node) = gray.pop() {
-                let retains = |edge: &Edge| source.retains(node, *edge);
-                let targets = source.table.edges(node).filter(retains).map(|edge| edge.target);
-                gray.extend(targets.filter(|&target| reached.insert(target)));
+                for edge in source.table.edges(node) {
+                    if source.retains(node, edge) && reached.insert(edge.target) {
+                        gray.push(edge.target);
+                    }
+                }
             }
             is_new
         };
@@ -146,9 +149,15 @@ impl Source {
     /// For half of an ephemeron: its key if it is the table's half.
     #[inline]
     fn pair(&self, node: usize, edge: Edge) -> Option<Option<usize>> {
-        let may_be =
-            edge.kind == EdgeKind::Internal && self.pair_names.contains(edge.name as usize);
-        may_be.then(|| self.pairs.get(&(node, edge.name)).copied()).flatten()
+        self.has_pair_name(edge).then(|| self.pairs.get(&(node, edge.name)).copied()).flatten()
+    }
+
+    /// It does not branch on the edge's kind, which cannot be predicted.
+    #[inline]
+    fn has_pair_name(&self, edge: Edge) -> bool {
+        let is_internal = edge.kind == EdgeKind::Internal;
+        is_internal
+            & self.pair_names.contains(select_unpredictable(is_internal, edge.name as usize, 0))
     }
 
     #[inline]

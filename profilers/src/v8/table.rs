@@ -113,7 +113,7 @@ impl Table {
         let (mut edge_kinds, mut edge_names, mut edge_targets) =
             (Vec::new(), Column::default(), Vec::new());
         for edge in 0..edges.len() {
-            let [kind, name, target] = [0, 1, 2].map(|field| edges.get(edge, field));
+            let (kind, name, target) = (edges.get(edge, 0), edges.get(edge, 1), edges.get(edge, 2));
             check(kind < kinds.len() as u64, "an edge has an unknown type")?;
             let (kind, width) = (kinds[kind as usize], nodes.width as u32);
             check(kind == EdgeKind::Numbered || is_string(name), "an edge has an unknown name")?;

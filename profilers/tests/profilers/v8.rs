@@ -92,3 +92,21 @@ fn no_damage_to_a_file_causes_a_panic() {
     }
     assert!((1..3000).contains(&refused));
 }
+
+#[test]
+fn numbers_of_every_length_are_read_exactly() {
+    let mut rng = fastrand::Rng::with_seed(8);
+    let mut size = |_| {
+        let digits = rng.u32(1..12);
+        rng.u64(..10u64.pow(digits))
+    };
+    let sizes: Vec<u64> = (0..2000).map(&mut size).collect();
+    let nodes = sizes.iter().zip(1..).map(|(size, id)| format!("2,0,{id},{size},0"));
+    let (head, _) = SAMPLE.split_once(r#""nodes""#).unwrap();
+    let file = format!(
+        r#"{head}"nodes":[{}],"edges":[],"strings":[""]}}"#,
+        Vec::from_iter(nodes).join("\n,")
+    );
+    let snapshot = import(file.as_bytes()).unwrap();
+    assert_eq!(Vec::from_iter(snapshot.objects().map(|node| snapshot.bytes(node))), sizes);
+}
