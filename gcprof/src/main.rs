@@ -7,6 +7,7 @@ mod commands;
 mod input;
 mod output;
 mod plugins;
+mod program;
 mod screen;
 mod session;
 

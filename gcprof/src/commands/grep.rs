@@ -19,7 +19,7 @@ use std::sync::{Arc, Mutex};
 ///
 /// Collections, phases and threads are always shown. The entries that mention single objects need
 /// a recording made with `--events heavy`, of a program built with kernel-gc's feature
-/// `binary-protocol`.
+/// `heavy-protocol`.
 #[derive(clap::Args)]
 #[command(after_help = examples!(
     "gcprof grep app.gcprof 4096 8200           All that happened to two objects"

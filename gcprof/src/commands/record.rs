@@ -2,21 +2,16 @@ use super::snapshot::duration;
 use crate::Status;
 use crate::cli::examples;
 use crate::input::Input;
+use crate::program;
 use crate::screen::{self, GOOD, NOTE, tell};
 use crate::session::SessionArgs;
 use anyhow::{Context, Result, anyhow, ensure};
 use profilers::environment::{Run, request_snapshot};
 use profilers::record::Settings;
-use rustix::process::{Pid, Signal, kill_process};
-use signal_hook::consts::{SIGCHLD, SIGINT, SIGTERM};
-use signal_hook::iterator::Signals;
 use std::ffi::OsString;
-use std::io::{self, ErrorKind};
-use std::os::unix::process::ExitStatusExt;
+use std::io::ErrorKind;
 use std::path::PathBuf;
-use std::process::{Command, ExitStatus};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::process::Command;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
@@ -60,16 +55,14 @@ impl Record {
                 let run = &run;
                 threads.spawn(move || ask_for_snapshots(run, period, &ended));
             }
-            supervise(&mut command).with_context(|| format!("cannot run {program}"))
+            program::run(&mut command).with_context(|| format!("cannot run {program}"))
         })?;
 
-        let mut status = match (ended.code(), ended.signal()) {
-            (Some(0), _) => Status::Success,
-            (code, signal) => {
-                tell(NOTE, "note:", format_args!("{program} ended with {ended}"));
-                Status::Program(code.or(signal.map(|signal| 128 + signal)).unwrap_or(1) as u8)
-            }
-        };
+        let mut status = Status::Success;
+        if !ended.success() {
+            tell(NOTE, "note:", format_args!("{program} ended with {ended}"));
+            status = Status::Program(program::failure_code(ended));
+        }
         let recordings = run.recordings()?;
         if recordings.is_empty() {
             let error = anyhow!(
@@ -86,26 +79,6 @@ impl Record {
             }
         }
         Ok(status)
-    }
-}
-
-/// Runs the program to its end, and outlives the signals that end it.
-fn supervise(command: &mut Command) -> io::Result<ExitStatus> {
-    let has_ended = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register_conditional_default(signal, Arc::clone(&has_ended))?;
-    }
-    let mut signals = Signals::new([SIGCHLD, SIGTERM])?;
-    let mut child = command.spawn()?;
-    loop {
-        if let Some(status) = child.try_wait()? {
-            has_ended.store(true, Ordering::SeqCst);
-            return Ok(status);
-        }
-        // The terminal sends Ctrl-C to both processes, but `kill` names only this one.
-        if signals.wait().any(|signal| signal == SIGTERM) {
-            kill_process(Pid::from_child(&child), Signal::TERM)?;
-        }
     }
 }
 

@@ -3,5 +3,6 @@
 mod answers;
 mod bad_input;
 mod plugins;
+#[cfg(unix)]
 mod record;
 mod support;
