@@ -304,7 +304,7 @@ pub struct NoGc<'gc, M: Mode = Local> {
 
 impl<M: Mode> NoGc<'_, M> {
     #[inline(always)]
-    pub(super) fn new(mutator: &'static Mutator) -> Self {
+    pub(crate) fn new(mutator: &'static Mutator) -> Self {
         Self { mutator, brand: PhantomData }
     }
 }

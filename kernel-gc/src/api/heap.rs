@@ -103,7 +103,7 @@ impl<M: Mode> Heap<M> {
         Self { core: Box::leak(core).into(), mode: PhantomData }
     }
 
-    fn core(&self) -> &'static Core {
+    pub(crate) fn core(&self) -> &'static Core {
         // SAFETY: the core lives until `drop` (I1).
         unsafe { self.core.as_ref() }
     }

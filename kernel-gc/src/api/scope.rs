@@ -51,7 +51,7 @@ pub fn out<'i, T: Trace<'i>>(value: T) -> Out<'i, T::Of<'static>> {
 }
 
 impl<'s, M: Mode> Scope<'s, M> {
-    pub(super) fn outermost(mutator: &'static Mutator) -> Self {
+    pub(crate) fn outermost(mutator: &'static Mutator) -> Self {
         Self { mutator, top: Cell::new(mutator.roots.bottom()), brand: PhantomData }
     }
 

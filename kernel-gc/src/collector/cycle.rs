@@ -5,6 +5,7 @@
 
 use super::{
     Core, State,
+    ahead::Ahead,
     marker::Liveness,
     pause::Request,
     verifier::{self, VerifyError},
@@ -30,6 +31,7 @@ pub(crate) struct Cycle<'a> {
     request: Request,
     gc: Collection,
     live: Liveness,
+    ahead: Option<Ahead>,
     allocated: usize,
     began: Duration,
     /// When the last phase ended.
@@ -60,7 +62,9 @@ impl<'a> Cycle<'a> {
         });
         let requested = request.generation.unwrap_or_else(|| state.pacer.choose(reason));
         let forced = core.must_be_full.swap(1, Relaxed) != 0 || !core.settings.generational;
-        let generation = if forced { Generation::Full } else { requested };
+        let ahead = state.ahead.take().filter(|_| !forced);
+        let afresh = if forced { Generation::Full } else { requested };
+        let generation = ahead.map_or(afresh, |ahead| ahead.generation);
         state.stats.collections += 1;
         state.stats.allocated_bytes += allocated as u64;
         let lap = core.now();
@@ -77,11 +81,13 @@ impl<'a> Cycle<'a> {
             },
             ..Collection::default()
         };
+        // A scan must be exact, and marks made ahead may cover what has been let go since.
+        gc.background = ahead.is_some() && state.profiling.base.interest().scans.includes(&gc);
         let thread = me.thread_id(state);
         state.announce_start(&gc, requested, thread, lap);
         gc.phases.suspend_ns = lap.saturating_sub(began).as_nanos() as u64;
         let live = Liveness { regions: core.regions, full: generation == Generation::Full };
-        Self { core, state, request, gc, live, allocated, began, lap }
+        Self { core, state, request, gc, live, ahead, allocated, began, lap }
     }
 
     pub fn run(mut self) -> Result<Outcome, VerifyError> {
@@ -112,24 +118,8 @@ impl<'a> Cycle<'a> {
         self.lap.saturating_sub(began).as_nanos() as u64
     }
 
-    /// Asks the togglerefs, and turns what the barriers recorded into work for the marker.
     fn prepare(&mut self) {
-        let State { space, marker, references, profiling, .. } = &mut *self.state;
-        references.handles.ask_toggles(self.live, &mut profiling.base);
-        marker.reset(self.live);
-        #[cfg(feature = "heavy-protocol")]
-        marker.start_log(&profiling.base);
-        if self.live.full {
-            space.finish_sweep();
-            for region in self.core.regions.iter() {
-                let pages = region.frontier.get();
-                region.mark.get().clear_words(words(0..pages * PAGE_GRANULES));
-                region.dirty.clear(pages);
-                region.gray.clear(pages);
-            }
-        } else {
-            marker.take_remembered(&space.kinds);
-        }
+        self.state.prepare_marking(self.live, self.ahead.is_some());
     }
 
     /// Marks all that the roots reach. An object counts for the first source that reaches it.
@@ -204,7 +194,7 @@ impl<'a> Cycle<'a> {
     }
 
     fn finish(self) -> Outcome {
-        let Self { core, state, mut gc, allocated, .. } = self;
+        let Self { core, state, mut gc, allocated, ahead, .. } = self;
         let State { space, marker, pacer, stats, .. } = &mut *state;
         let old = stats.live_bytes.saturating_add(stats.external_bytes);
         let full_is_near = pacer.plan(gc.generation, allocated, marker.bytes, old);
@@ -214,7 +204,9 @@ impl<'a> Cycle<'a> {
             space.pages.grow(core.host(), pacer.budget / PAGE);
         }
         pacer.fit(space, old);
-        let pause = self.lap.saturating_sub(self.began);
+        let marked_ahead = ahead.map_or(Duration::ZERO, |ahead| ahead.took);
+        let pause = self.lap.saturating_sub(self.began) + marked_ahead;
+        gc.phases.mark_ns += marked_ahead.as_nanos() as u64;
         stats.last_pause = pause;
         stats.total_pause += pause;
         stats.longest_pause = stats.longest_pause.max(pause);
@@ -228,11 +220,33 @@ impl<'a> Cycle<'a> {
 }
 
 impl State {
+    /// Asks the togglerefs, and turns what the barriers recorded into work for the marker.
+    pub(super) fn prepare_marking(&mut self, live: Liveness, resumed: bool) {
+        let Self { space, marker, references, profiling, .. } = self;
+        references.handles.ask_toggles(live, &mut profiling.base);
+        if !resumed {
+            marker.reset(live);
+        }
+        #[cfg(feature = "heavy-protocol")]
+        marker.start_log(&profiling.base);
+        if live.full && !resumed {
+            space.finish_sweep();
+            for region in live.regions.iter() {
+                let pages = region.frontier.get();
+                region.mark.get().clear_words(words(0..pages * PAGE_GRANULES));
+                region.dirty.clear(pages);
+                region.gray.clear(pages);
+            }
+        } else {
+            marker.take_remembered(&space.kinds);
+        }
+    }
+
     fn usage(&self) -> Usage {
         Usage {
             objects: self.stats.live_objects as u64,
             bytes: self.stats.live_bytes as u64,
-            external_bytes: self.space.external_bytes as u64,
+            external_bytes: self.space.external_bytes.saturating_add(self.declared_external) as u64,
             committed_bytes: self.space.pages.committed as u64 * PAGE as u64,
         }
     }

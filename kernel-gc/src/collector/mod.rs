@@ -1,5 +1,6 @@
 //! The collector: what a heap's threads share, and the steps of a collection.
 
+pub(crate) mod ahead;
 pub(crate) mod cycle;
 pub(crate) mod destructors;
 pub(crate) mod ephemerons;
@@ -55,6 +56,10 @@ pub(crate) struct State {
     pub threads_ever: u32,
     pub references: References,
     pub marker: Box<Marker>,
+    /// Marks that the next collection goes on from.
+    pub ahead: Option<ahead::Ahead>,
+    /// Memory outside the heap that a front end counts itself, for profilers.
+    pub declared_external: usize,
     pub pacer: Pacer,
     /// Why the `COLLECT` flag was raised.
     pub wanted_for: Reason,
@@ -92,6 +97,8 @@ impl Core {
             space,
             mutators: Vec::new(),
             threads_ever: 0,
+            ahead: None,
+            declared_external: 0,
             references: References::default(),
             wanted_for: Reason::Allocation,
             profiling: Profiling::new(&settings, host.now()),

@@ -144,7 +144,9 @@ impl Mutator {
                 None => {}
             }
         };
-        let flags = self.attention.take(ANY_COLLECTION);
+        // Marks made ahead have settled what this collection is, so other wishes wait for the next.
+        let served = if pause.state.ahead.is_some() { COLLECT } else { ANY_COLLECTION };
+        let flags = self.attention.take(served);
         if flags & (COLLECT_FULL | SNAPSHOT) != 0 {
             request.generation = Some(Generation::Full);
         }

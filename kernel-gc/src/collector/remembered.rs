@@ -24,7 +24,7 @@ impl Marker {
         while let Some((page, members)) = region.gray.take_page(next..region.frontier.get()) {
             next = page + 1;
             members.for_each(|granule| {
-                if region.old.get().set(granule) {
+                if self.live.bitmap(region).set(granule) {
                     region.gray.insert(granule);
                     self.expect_gray();
                 }
@@ -35,7 +35,7 @@ impl Marker {
     /// Lists the edges of each written cell of an old object: the whole object if its size is
     /// fixed, and only the elements around the cell if it is a slice.
     fn retrace_dirty(&mut self, region: &'static Region, kinds: &[Kind]) {
-        let old = region.old.get();
+        let old = self.live.bitmap(region);
         // The object that was last looked at, and the offset up to which it has been traced.
         let mut done: (Address, usize) = (0, 0);
         let mut next = 0;

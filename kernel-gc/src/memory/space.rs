@@ -85,7 +85,7 @@ impl Space {
         KindId(first as u16)
     }
 
-    pub fn rust_type(&mut self, id: TypeId, make: fn() -> Arc<dyn ErasedType>) -> KindId {
+    pub fn rust_type(&mut self, id: TypeId, make: &dyn Fn() -> Arc<dyn ErasedType>) -> KindId {
         self.by_rust_type.get(&id).copied().unwrap_or_else(|| {
             let first = self.define(&make());
             self.by_rust_type.insert(id, first);

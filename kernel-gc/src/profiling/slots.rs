@@ -58,6 +58,8 @@ impl<S: Sink> Slots<S> {
 }
 
 impl<S: Sink> Visit for Slots<S> {
+    const INSPECTS: bool = true;
+
     #[inline(always)]
     fn edge(&mut self, slot: Address, target: Address) {
         self.sink.found(Found { slot, target: Some(target), part: self.part, hold: self.hold });

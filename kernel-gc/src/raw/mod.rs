@@ -37,21 +37,29 @@
 //! # Ok::<(), kernel_gc::AllocError>(())
 //! ```
 
+mod edge;
 pub(crate) mod erased;
 mod hooks;
 mod object_type;
+mod resident;
 pub(crate) mod typed;
 
+pub use edge::{Edge, Slot, inspects};
 pub use hooks::{CollectionHook, Marking, Registration, RootProvider, RootRange, Survivors};
 pub use object_type::{ObjectType, Shape, StaticType, TypeLayout};
+pub use resident::{Numbering, Resident};
 
 use crate::{
     AllocError, AnyGc, Origin, Writer,
     api::context::{keep, top},
-    memory::{Address, GRANULE, PAGE, kind::KindId, pointer},
+    memory::{
+        Address, GRANULE, PAGE,
+        kind::{KindId, fixed_stride},
+        pointer,
+    },
 };
 use alloc::{boxed::Box, sync::Arc};
-use core::ptr::NonNull;
+use core::{alloc::Layout, any::TypeId, ptr::NonNull};
 use erased::ErasedType;
 
 /// The address of an object, with no type and no brand. Nothing keeps its target alive.
@@ -144,6 +152,45 @@ pub unsafe fn allocate_static<'gc, T: StaticType>(
 ) -> Result<RawGc, AllocError> {
     // SAFETY: a slot lies in a region.
     Ok(unsafe { RawGc::at(cx.mutator().allocate::<T>(|| top(cx))?) })
+}
+
+/// The bytes that an object with a fixed layout takes in the heap.
+///
+/// # Panics
+/// If it is aligned to more than 2048 bytes.
+pub const fn slot_bytes(value: Layout) -> usize {
+    assert!(value.align() <= PAGE, "an object's alignment is at most 2048");
+    let bytes = if value.size() < value.align() { value.align() } else { value.size() };
+    match fixed_stride(bytes) {
+        0 => bytes.next_multiple_of(PAGE),
+        stride => stride,
+    }
+}
+
+/// Allocates an object of a fixed size as fast as [`allocate_static`], for a front end whose types
+/// have lifetimes. The first allocation under each `id` calls `make`, which must not use the heap.
+///
+/// # Safety
+/// As for [`allocate`]. `id` is that of a type which is private to the caller, it always comes with
+/// the same [`ObjectType`], and `bytes` is the [`slot_bytes`] of that.
+#[inline(always)]
+pub unsafe fn allocate_by_id<'gc, T: ObjectType>(
+    cx: &impl Writer<'gc>,
+    id: TypeId,
+    bytes: usize,
+    make: impl Fn() -> T,
+) -> Result<RawGc, AllocError> {
+    let mutator = cx.mutator();
+    let slot = match mutator.lanes.recent_by_id(id).and_then(|lane| lane.cursor.bump(bytes)) {
+        Some(slot) => slot,
+        None => {
+            let lane = (mutator.lanes.recent_by_id(id))
+                .unwrap_or_else(|| mutator.find_lane_by_id(id, &|| Arc::new(make())));
+            mutator.allocate_from(&lane.cursor, bytes, top(cx))?
+        }
+    };
+    // SAFETY: a slot lies in a region.
+    Ok(unsafe { RawGc::at(slot) })
 }
 
 /// Keeps an object alive for as long as `cx` lasts.

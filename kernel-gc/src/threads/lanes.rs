@@ -84,7 +84,12 @@ impl Lanes {
     /// The lane of `T`, unless it has to be looked for.
     #[inline(always)]
     pub fn recent_for<T: 'static>(&self) -> Option<&Lane> {
-        Some(self.recent(index_of::<T>())).filter(|lane| lane.rust_type == TypeId::of::<T>())
+        self.recent_by_id(TypeId::of::<T>())
+    }
+
+    #[inline(always)]
+    pub fn recent_by_id(&self, id: TypeId) -> Option<&Lane> {
+        Some(self.recent(index_of(id))).filter(|lane| lane.rust_type == id)
     }
 
     /// `cursor` belongs to one of these lanes.
@@ -113,7 +118,7 @@ impl Drop for Lanes {
 
 /// Folds to a constant.
 #[inline(always)]
-fn index_of<T: 'static>() -> usize {
+fn index_of(id: TypeId) -> usize {
     struct Bits(u64);
     impl Hasher for Bits {
         #[inline(always)]
@@ -131,7 +136,7 @@ fn index_of<T: 'static>() -> usize {
         }
     }
     let mut bits = Bits(0);
-    TypeId::of::<T>().hash(&mut bits);
+    id.hash(&mut bits);
     bits.finish() as usize
 }
 
@@ -144,9 +149,16 @@ impl Mutator {
     #[cold]
     #[inline(never)]
     fn find_rust_lane<T: StaticType>(&self) -> &Lane {
-        let make: fn() -> Arc<dyn ErasedType> = || Arc::new(T::INSTANCE);
-        let id = TypeId::of::<T>();
-        self.find_lane(Key::Rust(id), index_of::<T>(), &|space| space.rust_type(id, make))
+        self.find_lane_by_id(TypeId::of::<T>(), &|| Arc::new(T::INSTANCE))
+    }
+
+    #[cold]
+    pub(crate) fn find_lane_by_id(
+        &self,
+        id: TypeId,
+        make: &dyn Fn() -> Arc<dyn ErasedType>,
+    ) -> &Lane {
+        self.find_lane(Key::Rust(id), index_of(id), &|space| space.rust_type(id, make))
     }
 
     /// The lane of a type that was defined at run time.

@@ -96,7 +96,7 @@ impl Mutator {
         result
     }
 
-    fn begin(core: &'static Core) -> &'static Self {
+    pub(crate) fn begin(core: &'static Core) -> &'static Self {
         let mutator = Self::take(core, &mut core.lock_for_callbacks());
         let crowded = core.world.join(core.host());
         mutator.status.store(Status::Running as usize, Relaxed);
@@ -108,7 +108,7 @@ impl Mutator {
         mutator
     }
 
-    fn exit(&self) {
+    pub(crate) fn exit(&self) {
         self.touch();
         self.roots.publish(self.roots.bottom());
         self.status.store(Status::Idle as usize, Release);

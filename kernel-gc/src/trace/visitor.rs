@@ -102,6 +102,8 @@ pub enum Part {
 pub trait Visit: Sized {
     /// It wants to hear of memory outside the heap.
     const MEASURES: bool = false;
+    /// It describes objects, for profilers or the verifier, and keeps nothing alive.
+    const INSPECTS: bool = false;
 
     fn edge(&mut self, slot: Address, target: Address);
 
@@ -157,6 +159,7 @@ impl ExternalBytes {
 
 impl Visit for ExternalBytes {
     const MEASURES: bool = true;
+    const INSPECTS: bool = true;
 
     #[inline(always)]
     fn edge(&mut self, _slot: Address, _target: Address) {}
