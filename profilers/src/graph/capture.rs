@@ -241,7 +241,11 @@ impl Builder {
         let ephemeron =
             |(table, key, value)| Ok(Ephemeron { table, key: node(key)?, value: node(value)? });
         let ephemerons = self.ephemerons.into_iter().map(ephemeron);
-        ephemerons::hang_from_keys(&mut snapshot, ephemerons.collect::<Result<_, GraphError>>()?);
+        ephemerons::hang_from_keys(
+            &mut snapshot,
+            ephemerons.collect::<Result<_, GraphError>>()?,
+            self.detail,
+        );
         snapshot.index = index;
         if snapshot.helpers.is_empty() {
             return Ok(snapshot);

@@ -53,6 +53,12 @@ impl Column {
         (0..self.len()).map(|index| self.get(index))
     }
 
+    /// The items, if all of them fit.
+    #[cfg(feature = "v8")]
+    pub fn into_narrow(self) -> Option<Vec<u32>> {
+        self.high.is_empty().then_some(self.low)
+    }
+
     /// Maps the items to `u32`s in place. `map` gets a batch of items, and the room for its results.
     pub fn try_narrow<E>(
         mut self,

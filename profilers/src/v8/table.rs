@@ -73,8 +73,8 @@ pub(super) struct Table {
     /// Where each node's edges start, and one more entry for the end.
     edge_starts: Vec<u32>,
     edge_kinds: Vec<EdgeKind>,
-    edge_names: Column,
-    edge_targets: Vec<u32>,
+    /// Each edge's name, then its target.
+    edge_cells: Vec<u32>,
     pub node_types: Vec<String>,
     pub strings: Strings,
     pub total_bytes: u64,
@@ -110,26 +110,33 @@ impl Table {
             _ => EdgeKind::Named,
         };
         let kinds: Vec<_> = edges.type_names(meta.edge_types)?.iter().map(kind).collect();
-        let (mut edge_kinds, mut edge_names, mut edge_targets) =
-            (Vec::new(), Column::default(), Vec::new());
-        for edge in 0..edges.len() {
-            let (kind, name, target) = (edges.get(edge, 0), edges.get(edge, 1), edges.get(edge, 2));
-            check(kind < kinds.len() as u64, "an edge has an unknown type")?;
-            let (kind, width) = (kinds[kind as usize], nodes.width as u32);
-            check(kind == EdgeKind::Numbered || is_string(name), "an edge has an unknown name")?;
+        let mut edge_kinds = Vec::with_capacity(edges.len());
+        let Rows { cells, width, fields: [kind, name, target] } = edges;
+        let mut cells = cells
+            .into_narrow()
+            .ok_or_else(|| Error::Malformed("an edge has a field of more than 32 bits".into()))?;
+        // Each row shrinks in place, since fresh memory costs more than the work.
+        for edge in 0..cells.len() / width {
+            let row = &cells[edge * width..];
+            let (kind, name, target) = (row[kind] as usize, row[name], row[target]);
+            check(kind < kinds.len(), "an edge has an unknown type")?;
+            check(
+                is_string(name.into()) || kinds[kind] == EdgeKind::Numbered,
+                "an edge has an unknown name",
+            )?;
             let is_node =
-                target < nodes.cells.len() as u64 && (target as u32).is_multiple_of(width);
+                (target as usize) < nodes.cells.len() && target.is_multiple_of(nodes.width as u32);
             check(is_node, "an edge leads to no node")?;
-            edge_kinds.push(kind);
-            edge_names.push(name);
-            edge_targets.push(target as u32 / width);
+            edge_kinds.push(kinds[kind]);
+            (cells[2 * edge], cells[2 * edge + 1]) = (name, target / nodes.width as u32);
         }
+        cells.truncate(2 * edge_kinds.len());
+        cells.shrink_to_fit();
         Ok(Self {
             nodes,
             edge_starts,
             edge_kinds,
-            edge_names,
-            edge_targets,
+            edge_cells: cells,
             node_types,
             strings,
             total_bytes,
@@ -162,10 +169,12 @@ impl Table {
     pub fn edges(&self, node: usize) -> impl Iterator<Item = Edge> {
         let range: Range<usize> =
             self.edge_starts[node] as usize..self.edge_starts[node + 1] as usize;
-        range.map(|edge| Edge {
-            kind: self.edge_kinds[edge],
-            name: self.edge_names.get(edge),
-            target: self.edge_targets[edge] as usize,
-        })
+        let cells = &self.edge_cells.as_chunks().0[range.clone()];
+        let edge = |(&kind, &[name, target]): (_, &[u32; 2])| Edge {
+            kind,
+            name: name.into(),
+            target: target as usize,
+        };
+        self.edge_kinds[range].iter().zip(cells).map(edge)
     }
 }
