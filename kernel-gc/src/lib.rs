@@ -105,7 +105,7 @@ pub use references::{
     finalization::Finalizer,
     handle::{Handle, PinnedHandle, ToggleRef, WeakHandle},
     roots::Origin,
-    weak::Weak,
+    weak::{AnyWeak, Weak},
 };
 #[doc(hidden)]
 pub use trace::derive as __derive;

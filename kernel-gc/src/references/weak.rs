@@ -5,7 +5,8 @@
 
 use super::{Weakness, registry::Registry};
 use crate::{
-    AllocError, Context, Description, Gc, Mode, Object, Peek, Pointee, Reader, Trace, Visitor,
+    AllocError, AnyGc, Context, Description, Gc, Mode, Object, Peek, Pointee, Reader, Trace,
+    Visitor,
     api::{allocate, context::keep},
     collector::{State, marker::Liveness},
     error::or_panic,
@@ -131,6 +132,43 @@ impl<T: ?Sized + Pointee> Copy for Weak<'_, T> {}
 impl<T: ?Sized + Pointee> fmt::Debug for Weak<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Weak").finish_non_exhaustive()
+    }
+}
+
+/// A [`Weak`] pointer to an object of any type, for a runtime whose values have many.
+///
+/// ```
+/// # use kernel_gc::{prelude::*, AnyWeak, Weakness};
+/// Heap::new().enter(|s| {
+///     let kept = s.alloc_str("kept");
+///     let weak = AnyWeak::try_new(s, kept, Weakness::Short)?;
+///     let lost = s.scope((), |s, ()| out(AnyWeak::try_new(s, s.alloc(7), Weakness::Short)))?;
+///     s.collect();
+///     assert_eq!((weak.upgrade(s), lost.upgrade(s)), (Some(kept.into()), None));
+///     Ok::<(), kernel_gc::AllocError>(())
+/// })?;
+/// # Ok::<(), kernel_gc::AllocError>(())
+/// ```
+#[derive(Clone, Copy, Debug, Trace)]
+pub struct AnyWeak<'gc>(Weak<'gc, ()>);
+
+impl<'gc> AnyWeak<'gc> {
+    /// A weak pointer of either kind, if there is memory for it.
+    pub fn try_new<M: Mode>(
+        cx: &impl Context<'gc, M>,
+        target: impl Into<AnyGc<'gc>>,
+        weakness: Weakness,
+    ) -> Result<Self, AllocError> {
+        // SAFETY: the object is alive (I3), any object begins with a `()`, and the pointer is
+        // given out only without that type.
+        let target = unsafe { Gc::from_pointer(target.into().object.as_ptr()) };
+        Weak::try_new(cx, target, weakness).map(Self)
+    }
+
+    /// The target, which then stays alive for as long as `cx` does.
+    #[inline]
+    pub fn upgrade(self, cx: &impl Reader<'gc>) -> Option<AnyGc<'gc>> {
+        self.0.upgrade(cx).map(Gc::erase)
     }
 }
 
