@@ -1,6 +1,6 @@
 //! The set that gives equal values one object, and keeps none of them alive.
 
-use super::table::Table;
+use super::table::{HashCode, Table};
 use crate::{
     AllocError, Context, Gc, Mode, Object, Pointee, Reader, Trace, Visitor, Weak, Weakness,
     api::context::keep, error::or_panic,
@@ -29,8 +29,12 @@ impl<T: ?Sized + Pointee> Interner<'_, T> {
 impl<'gc, T: ?Sized + Object<'gc> + Hash + Eq> Interner<'gc, T> {
     /// The object that equals `value`.
     pub fn get(&self, cx: &impl Reader<'gc>, value: &T) -> Option<Gc<'gc, T>> {
+        self.find(cx, self.0.hash(value), value)
+    }
+
+    fn find(&self, cx: &impl Reader<'gc>, hash: HashCode, value: &T) -> Option<Gc<'gc, T>> {
         let equals = |entry: &Weak<'gc, T>| entry.unrooted().is_some_and(|other| *other == *value);
-        keep(cx, self.0.find(self.0.hash(value), equals)?.1.unrooted())
+        keep(cx, self.0.find(hash, equals)?.1.unrooted())
     }
 
     /// The object that equals `object`, which is added if there is none.
@@ -39,14 +43,24 @@ impl<'gc, T: ?Sized + Object<'gc> + Hash + Eq> Interner<'gc, T> {
         cx: &impl Context<'gc, M>,
         object: Gc<'gc, T>,
     ) -> Result<Gc<'gc, T>, AllocError> {
+        self.add(cx, self.0.hash(&*object), object)
+    }
+
+    /// It looks again after each allocation, whose destructors may have added an equal object.
+    fn add<M: Mode>(
+        &self,
+        cx: &impl Context<'gc, M>,
+        hash: HashCode,
+        object: Gc<'gc, T>,
+    ) -> Result<Gc<'gc, T>, AllocError> {
         let mut entry = None;
         loop {
-            if let Some(equal) = self.get(cx, &object) {
+            if let Some(equal) = self.find(cx, hash, &object) {
                 return Ok(equal);
             }
             match entry {
                 None => entry = Some(Weak::try_new(cx, object, Weakness::Long)?),
-                Some(entry) if self.0.add(cx, self.0.hash(&*object), entry) => return Ok(object),
+                Some(entry) if self.0.add(cx, hash, entry) => return Ok(object),
                 // SAFETY: every mode admits a pointer.
                 Some(_) => unsafe { self.0.grow(cx, |entry| !entry.is_cleared()) }?,
             }
@@ -63,7 +77,20 @@ impl<'gc> Interner<'gc> {
     /// The string that equals `text`, which is made if there is none.
     #[track_caller]
     pub fn intern_str<M: Mode>(&self, cx: &impl Context<'gc, M>, text: &str) -> Gc<'gc, str> {
-        self.get(cx, text).unwrap_or_else(|| or_panic(self.try_intern(cx, cx.alloc_str(text))))
+        or_panic(self.try_intern_str(cx, text))
+    }
+
+    /// The string that equals `text`, which is made if there is none and there is memory for it.
+    pub fn try_intern_str<M: Mode>(
+        &self,
+        cx: &impl Context<'gc, M>,
+        text: &str,
+    ) -> Result<Gc<'gc, str>, AllocError> {
+        let hash = self.0.hash(text);
+        match self.find(cx, hash, text) {
+            Some(equal) => Ok(equal),
+            None => self.add(cx, hash, cx.try_alloc_str(text)?),
+        }
     }
 }
 

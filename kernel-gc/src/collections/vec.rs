@@ -90,9 +90,37 @@ impl<'gc, T: Trace<'gc> + Copy> GcVec<'gc, T> {
         cx: &impl Context<'gc, M>,
         more: usize,
     ) -> Result<(), AllocError> {
+        self.reserve(cx, more, self.capacity().saturating_mul(2).max(LEAST_CAPACITY))
+    }
+
+    /// Makes room for `more` elements and none to spare, if there is memory for them.
+    ///
+    /// ```
+    /// # use kernel_gc::prelude::*;
+    /// Heap::new().enter(|s| {
+    ///     let fields = s.alloc(GcVec::<u64>::new());
+    ///     fields.try_reserve_exact(s, 2).map(|()| assert_eq!(fields.capacity(), 2))
+    /// })?;
+    /// # Ok::<(), kernel_gc::AllocError>(())
+    /// ```
+    #[inline]
+    pub fn try_reserve_exact<M: Admits<T::Of<'static>>>(
+        &self,
+        cx: &impl Context<'gc, M>,
+        more: usize,
+    ) -> Result<(), AllocError> {
+        self.reserve(cx, more, 0)
+    }
+
+    #[inline(always)]
+    fn reserve<M: Admits<T::Of<'static>>>(
+        &self,
+        cx: &impl Context<'gc, M>,
+        more: usize,
+        least: usize,
+    ) -> Result<(), AllocError> {
         while self.capacity() - self.len() < more {
-            let least = self.len().checked_add(more).ok_or(Refusal::TOO_LARGE)?;
-            let capacity = least.max(self.capacity().saturating_mul(2)).max(LEAST_CAPACITY);
+            let capacity = self.len().checked_add(more).ok_or(Refusal::TOO_LARGE)?.max(least);
             // SAFETY: the bound on `M`.
             unsafe {
                 self.0.reallocate(cx, capacity, |old, new| {
