@@ -1,7 +1,7 @@
 //! What a scope can ask of the collector and of profilers.
 
 use crate::{
-    AllocError, AnyGc, Mode, Refused, Scope, Stats, VerifyError,
+    AllocError, AnyGc, Concrete, Mode, Refused, Scope, Stats, VerifyError,
     collector::{pause::Request, verifier},
     error::Refusal,
     threads::mutator::Status,
@@ -93,6 +93,28 @@ impl<'s, M: Mode> Scope<'s, M> {
         let state = &mut *self.mutator.pause(self.top.get()).state;
         state.for_each_mutator(|mutator, state| mutator.close_runs(state));
         verifier::check(&state.space, None, object, || "a checked pointer".into())
+    }
+
+    /// Gives profilers another name for the type `T`. It is for types that cannot implement
+    /// [`Describe`](crate::Describe), such as `str` and slices.
+    ///
+    /// ```
+    /// # use kernel_gc::prelude::*;
+    /// Heap::new().enter(|s| {
+    ///     s.name_type::<[u8]>("Bytes");
+    ///     s.alloc_slice(&[0u8; 100]);
+    ///     let mut classes = Vec::new();
+    ///     s.walk_heap(|object| {
+    ///         classes.push(object.class.to_owned());
+    ///         std::ops::ControlFlow::Continue(())
+    ///     });
+    ///     assert_eq!(classes, ["Bytes"]);
+    /// });
+    /// ```
+    pub fn name_type<T: ?Sized + Concrete<'s>>(&self, name: &str) {
+        let first = self.mutator.lane::<T::Erased>().cursor.kind;
+        let state = &mut *self.mutator.core.lock();
+        state.profiling.rename(&mut state.space, first, name);
     }
 
     /// The heap's counters.

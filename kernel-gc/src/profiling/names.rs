@@ -39,6 +39,18 @@ impl Profiling {
         classes.named = space.kinds.len();
     }
 
+    /// Replaces the name of the type whose first kind is `first`.
+    pub fn rename(&mut self, space: &mut Space, first: KindId, name: &str) {
+        self.name_classes(space);
+        let class = self.base.names().intern_class(name);
+        self.classes.taken.insert(class);
+        space
+            .kinds
+            .iter_mut()
+            .filter(|kind| kind.first == first)
+            .for_each(|kind| kind.class = class);
+    }
+
     pub fn class_of(&mut self, space: &mut Space, kind: KindId) -> ClassId {
         self.name_classes(space);
         space.kind(kind).class

@@ -23,7 +23,6 @@ use smallvec::SmallVec;
 
 /// More samples than this do not wait for the runtime's stack.
 const MOST_PENDING: usize = 256;
-const MOST_FRAMES: usize = 128;
 
 /// A call stack, as a runtime gives it to [`describe_sample`](crate::Writer::describe_sample).
 #[derive(Debug, Default)]
@@ -34,9 +33,12 @@ pub struct SampleStack {
 }
 
 impl SampleStack {
-    /// Adds a call, innermost first. Those after the first 128 are left out.
+    /// A stack keeps this many calls, so a runtime need walk no further.
+    pub const MOST_FRAMES: usize = 128;
+
+    /// Adds a call, innermost first.
     pub fn push(&mut self, function: &str, file: &str, line: u32) {
-        if self.frames.len() < MOST_FRAMES {
+        if self.frames.len() < Self::MOST_FRAMES {
             let frame = (self.copy(function), Some(self.copy(file)), line as usize);
             self.frames.push(frame);
         }
