@@ -1,0 +1,35 @@
+//! Lox, the language of the book *Crafting Interpreters*, as a register VM on [`kernel_gc`].
+//!
+//! ```
+//! use lox::{Script, Vm};
+//!
+//! let mut vm = Vm::new(kernel_gc::Heap::new())?;
+//! let mut output = Vec::new();
+//! vm.run(&Script::new("greet.lox", r#"var name = "world"; print "hello, " + name;"#), &mut output)?;
+//! assert_eq!(output, b"hello, world\n");
+//! # Ok::<(), lox::Error>(())
+//! ```
+//!
+//! | To see how a runtime | Read |
+//! |---|---|
+//! | Lays out its values and objects | `value`, `object` |
+//! | Holds its roots | `vm::roots` |
+//! | Runs bytecode with no rooting, and leaves the loop to collect | `vm::interpreter` |
+//! | Recovers from a full heap, and runs finalizers | `vm::thread` |
+//! | Collects inside a native function | `vm::sort` |
+//! | Names classes, edges and roots for profilers | `profile` |
+
+#![forbid(unsafe_code)]
+
+mod bytecode;
+mod compiler;
+mod error;
+mod object;
+mod profile;
+mod script;
+mod value;
+mod vm;
+
+pub use error::{Call, Error, SyntaxError};
+pub use script::Script;
+pub use vm::Vm;
