@@ -2,8 +2,8 @@
 
 use super::table::{HashCode, Table};
 use crate::{
-    AllocError, Context, Gc, Mode, Object, Pointee, Reader, Trace, Visitor, Weak, Weakness,
-    api::context::keep, error::or_panic,
+    AllocError, Concrete, Context, Gc, Mode, Object, Pointee, Reader, Trace, Visitor, Weak,
+    Weakness, api::context::keep, error::or_panic,
 };
 use core::{fmt, hash::Hash};
 
@@ -26,7 +26,8 @@ impl<T: ?Sized + Pointee> Interner<'_, T> {
     }
 }
 
-impl<'gc, T: ?Sized + Object<'gc> + Hash + Eq> Interner<'gc, T> {
+// As in `GcMap`, `Concrete` keeps the unrooted objects that `Eq` sees from escaping.
+impl<'gc, T: ?Sized + Concrete<'gc> + Hash + Eq> Interner<'gc, T> {
     /// The object that equals `value`.
     pub fn get(&self, cx: &impl Reader<'gc>, value: &T) -> Option<Gc<'gc, T>> {
         self.find(cx, self.0.hash(value), value)

@@ -2,8 +2,8 @@
 
 use super::table::Table;
 use crate::{
-    Admits, AllocError, Context, Describe, Description, Keyed, Object, Peek, Reader, Trace, Writer,
-    api::context::keep, error::or_panic,
+    Admits, AllocError, Concrete, Context, Describe, Description, Keyed, Peek, Reader, Trace,
+    Writer, api::context::keep, error::or_panic,
 };
 use core::{borrow::Borrow, fmt, hash::Hash};
 
@@ -41,10 +41,10 @@ impl<K, V> GcMap<'_, K, V> {
     }
 }
 
-// The bound `Q: Object` keeps a context out of the key's `Eq`, which sees unrooted keys (I3).
+// A key's `Eq` sees unrooted keys (I3). Being `Concrete`, it has no context and nowhere to keep them.
 impl<'gc, K: Trace<'gc> + Copy + Hash + Eq, V: Trace<'gc> + Copy> GcMap<'gc, K, V> {
     #[inline]
-    fn find<Q: ?Sized + Hash + Eq + Object<'gc>>(&self, key: &Q) -> Option<(usize, Keyed<K, V>)>
+    fn find<Q: ?Sized + Hash + Eq + Concrete<'gc>>(&self, key: &Q) -> Option<(usize, Keyed<K, V>)>
     where
         K: Borrow<Q>,
     {
@@ -53,7 +53,7 @@ impl<'gc, K: Trace<'gc> + Copy + Hash + Eq, V: Trace<'gc> + Copy> GcMap<'gc, K, 
 
     /// The value under `key`.
     #[inline]
-    pub fn get<Q: ?Sized + Hash + Eq + Object<'gc>>(
+    pub fn get<Q: ?Sized + Hash + Eq + Concrete<'gc>>(
         &self,
         cx: &impl Reader<'gc>,
         key: &Q,
@@ -66,7 +66,7 @@ impl<'gc, K: Trace<'gc> + Copy + Hash + Eq, V: Trace<'gc> + Copy> GcMap<'gc, K, 
 
     /// Whether there is a value under `key`.
     #[inline]
-    pub fn contains_key<Q: ?Sized + Hash + Eq + Object<'gc>>(
+    pub fn contains_key<Q: ?Sized + Hash + Eq + Concrete<'gc>>(
         &self,
         _cx: &impl Reader<'gc>,
         key: &Q,
@@ -113,7 +113,7 @@ impl<'gc, K: Trace<'gc> + Copy + Hash + Eq, V: Trace<'gc> + Copy> GcMap<'gc, K, 
     }
 
     /// Removes the value under `key`.
-    pub fn remove<Q: ?Sized + Hash + Eq + Object<'gc>>(
+    pub fn remove<Q: ?Sized + Hash + Eq + Concrete<'gc>>(
         &self,
         cx: &impl Writer<'gc>,
         key: &Q,
