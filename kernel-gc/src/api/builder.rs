@@ -55,7 +55,8 @@ impl Builder {
     }
 
     /// Refuses allocations once the heap's pages, and what objects own outside them, would take
-    /// more than `bytes` even after a full collection. At least 16 KiB.
+    /// more than `bytes` even after a full collection. At least 16 KiB. Only the roots of open
+    /// scopes can take the heap past it.
     pub fn limit(mut self, bytes: usize) -> Self {
         self.settings.limit = bytes;
         self

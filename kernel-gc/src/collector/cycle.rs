@@ -199,7 +199,8 @@ impl<'a> Cycle<'a> {
         let old = stats.live_bytes.saturating_add(stats.external_bytes);
         let full_is_near = pacer.plan(gc.generation, allocated, marker.bytes, old);
         if space.pages.free()
-            < (2 * pacer.budget).min(space.limit.saturating_sub(space.used_bytes())) / PAGE
+            < pacer.budget.saturating_mul(2).min(space.limit.saturating_sub(space.used_bytes()))
+                / PAGE
         {
             space.pages.grow(core.host(), pacer.budget / PAGE);
         }

@@ -185,7 +185,8 @@ impl State {
         }
         self.announce_segments();
         let &Collection { number: collection, generation, reason, .. } = gc;
-        let (base, old) = (&mut self.profiling.base, gc.after.bytes + gc.after.external_bytes);
+        let (base, old) =
+            (&mut self.profiling.base, gc.after.bytes.saturating_add(gc.after.external_bytes));
         let remaining_bytes = (self.pacer.full_at as u64).saturating_sub(old);
         base.event(&Event::GlobalHistory {
             requested: requested.unwrap_or(generation),
