@@ -3,6 +3,9 @@
 //! Each snapshot's objects are sorted into patterns, which are their paths without indices and
 //! keys. A pattern is a suspect if its objects keep multiplying, and not merely because their
 //! holders do; or if they stay as many and keep swelling. What hangs below a suspect counts for it.
+//!
+//! A root that wanders through a structure, as a cursor does, hands its objects from pattern to
+//! pattern. So the patterns of one class that are left over are also judged together.
 
 use crate::graph::{Node, Path, Paths, Pattern, Patterns, Snapshot};
 use crate::stock::{Location, Sampler};
@@ -60,6 +63,16 @@ struct Finding {
     sampled: BTreeMap<usize, (u64, u64)>,
 }
 
+/// The pattern that a suspect is shown by.
+struct Culprit {
+    pattern: Pattern,
+    swells: bool,
+    counts: Vec<u64>,
+}
+
+/// For each pattern, the culprit that it counts for.
+type Blame = Vec<Option<usize>>;
+
 /// Compares snapshots as they come, and keeps only a tally of each.
 #[derive(Debug, Default)]
 pub struct Growth {
@@ -88,9 +101,9 @@ impl Growth {
         }
         self.observations.push(Observation { tallies, allocated });
 
-        let (suspects, blame) = self.assign_blame();
-        self.findings =
-            suspects.iter().map(|&(pattern, swells)| self.finding(pattern, swells)).collect();
+        let (mut culprits, mut blame) = self.assign_blame();
+        self.blame_wanderers(&mut culprits, &mut blame);
+        self.findings = culprits.iter().map(|culprit| self.finding(culprit)).collect();
         for (at, Observation { tallies, .. }) in self.observations.iter().enumerate() {
             for (tally, suspect) in tallies.iter().zip(&blame) {
                 suspect
@@ -105,18 +118,18 @@ impl Growth {
             };
             if let Some(suspect) = blame[pattern.index()] {
                 let (own, held) = self.findings[suspect].sampled.entry(sample.site).or_default();
-                let bytes = if suspects[suspect].0 == pattern { own } else { held };
+                let bytes = if culprits[suspect].pattern == pattern { own } else { held };
                 *bytes = bytes.saturating_add(sample.weight.bytes());
             }
         }
         let mut ranked: Vec<_> =
-            std::mem::take(&mut self.findings).into_iter().zip(suspects).collect();
+            std::mem::take(&mut self.findings).into_iter().zip(culprits).collect();
         for (Finding { suspect, .. }, _) in &mut ranked {
             suspect.growth =
                 suspect.bytes[suspect.bytes.len() - 1].saturating_sub(suspect.bytes[0]);
         }
         ranked.sort_by_key(|(finding, _)| Reverse(finding.suspect.growth));
-        for (finding, (pattern, _)) in ranked.iter_mut().take(EXAMPLES) {
+        for (finding, Culprit { pattern, .. }) in ranked.iter_mut().take(EXAMPLES) {
             finding.suspect.example = Some(paths.to(latest[pattern.index()]));
         }
         self.findings = ranked.into_iter().map(|(finding, _)| finding).collect();
@@ -156,8 +169,7 @@ impl Growth {
             .collect()
     }
 
-    /// The suspects, each with whether it swells, and for each pattern the suspect that it counts for.
-    fn assign_blame(&self) -> (Vec<(Pattern, bool)>, Vec<Option<usize>>) {
+    fn assign_blame(&self) -> (Vec<Culprit>, Blame) {
         let tally = |seen: Option<&Observation>, pattern: Pattern| {
             seen.and_then(|seen| seen.tallies.get(pattern.index()).copied()).unwrap_or_default()
         };
@@ -173,20 +185,55 @@ impl Growth {
                 is_container[self.patterns.parent(pattern).index()] = true;
             }
         }
-        let (mut suspects, mut blame) = (Vec::new(), vec![None; self.patterns.len()]);
+        let (mut culprits, mut blame) = (Vec::new(), vec![None; self.patterns.len()]);
         for pattern in self.patterns.iter() {
             let (first, last) = ends(pattern);
             let swells = !is_container[pattern.index()]
                 && last.bytes.saturating_sub(first.bytes) >= FEWEST_BYTES
                 && self.swells(pattern);
             blame[pattern.index()] = if multiplies[pattern.index()] || swells {
-                suspects.push((pattern, !multiplies[pattern.index()]));
-                Some(suspects.len() - 1)
+                let counts = self.series(pattern, |tally| tally.count);
+                culprits.push(Culprit { pattern, swells: !multiplies[pattern.index()], counts });
+                Some(culprits.len() - 1)
             } else {
                 blame[self.patterns.parent(pattern).index()]
             };
         }
-        (suspects, blame)
+        (culprits, blame)
+    }
+
+    fn blame_wanderers(&self, culprits: &mut Vec<Culprit>, blame: &mut Blame) {
+        let latest = &self.observations[self.observations.len() - 1].tallies;
+        let mut classes = BTreeMap::<&str, Vec<Pattern>>::new();
+        let mut children = vec![Vec::new(); self.patterns.len()];
+        for pattern in self.patterns.iter().filter(|pattern| blame[pattern.index()].is_none()) {
+            classes.entry(self.patterns.class_name(pattern)).or_default().push(pattern);
+            children[self.patterns.parent(pattern).index()].push(pattern);
+        }
+        let biggest = |group: &[Pattern]| {
+            group.iter().copied().max_by_key(|pattern| latest[pattern.index()].count)
+        };
+        let mut groups: Vec<_> = classes.into_values().collect();
+        // Holders come before what they hold.
+        groups.sort_by_cached_key(|group| biggest(group));
+        for mut group in groups {
+            group.retain(|pattern| blame[pattern.index()].is_none());
+            let (mut counts, mut one_fell) = (vec![0; self.observations.len()], false);
+            for series in group.iter().map(|&pattern| self.series(pattern, |tally| tally.count)) {
+                one_fell |= !series.is_sorted();
+                counts.iter_mut().zip(series).for_each(|(sum, count)| *sum += count);
+            }
+            let always_rose = counts.windows(2).all(|pair| pair[1] >= pair[0] + FEWEST_OBJECTS);
+            if let Some(pattern) =
+                biggest(&group).filter(|_| one_fell && always_rose && counts.len() > 2)
+            {
+                while let Some(below) = group.pop() {
+                    blame[below.index()].get_or_insert(culprits.len());
+                    group.append(&mut children[below.index()]);
+                }
+                culprits.push(Culprit { pattern, swells: false, counts });
+            }
+        }
     }
 
     fn multiplies(&self, pattern: Pattern) -> bool {
@@ -203,7 +250,7 @@ impl Growth {
             && measures.into_iter().any(|of| outgrows(&self.series(pattern, of), &counts))
     }
 
-    fn finding(&self, pattern: Pattern, swells: bool) -> Finding {
+    fn finding(&self, &Culprit { pattern, swells, ref counts }: &Culprit) -> Finding {
         let path = self.patterns.path(pattern);
         let container = match self.patterns.parent(pattern) {
             _ if swells => self.patterns.class_name(pattern).into(),
@@ -215,7 +262,7 @@ impl Growth {
             container,
             path,
             example: None,
-            counts: self.series(pattern, |tally| tally.count),
+            counts: counts.clone(),
             bytes: vec![0; self.observations.len()],
             growth: 0,
             site: None,

@@ -139,3 +139,25 @@ fn the_assertion_fails_with_the_retaining_path() {
         heap.field(head, "job", job).field(head, "other", other);
     });
 }
+
+#[test]
+fn a_cursor_that_wanders_through_a_list_does_not_hide_its_growth() {
+    for cursor_at in [[0, 0, 55, 0, 0], [0, 0, 0, 0, 95], [10, 35, 5, 70, 90]] {
+        let survey = survey(|heap| {
+            let mut nodes = chain(heap, 1);
+            for at in cursor_at {
+                for _ in 0..20 {
+                    let [node, body] = [heap.object("Node", 16), heap.object("Bytes", 100)];
+                    heap.field(nodes[nodes.len() - 1], "next", node).field(node, "body", body);
+                    nodes.push(node);
+                }
+                let cursor = nodes[nodes.len() - 1 - at];
+                heap.root("cursor", cursor).snapshot().unwrap();
+                heap.unroot(cursor);
+            }
+        });
+        let leaks = survey.leaks();
+        let found = Vec::from_iter(leaks.iter().map(|leak| (leak.class.as_str(), leak.growth)));
+        assert_eq!(found, [("Node", 80 * 116)], "{cursor_at:?}");
+    }
+}
