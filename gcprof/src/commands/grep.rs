@@ -17,9 +17,9 @@ use std::sync::{Arc, Mutex};
 
 /// Follow objects or types through the collector's protocol
 ///
-/// Collections, phases and threads are always shown. The entries that mention single objects need
-/// a recording made with `--events heavy`, of a program built with kernel-gc's feature
-/// `heavy-protocol`.
+/// With no object and no type, it shows collections, phases and threads. The entries that mention
+/// single objects need a recording made with `--events heavy`, of a program built with kernel-gc's
+/// feature `heavy-protocol`.
 #[derive(clap::Args)]
 #[command(after_help = examples!(
     "gcprof grep app.gcprof 4096 8200           All that happened to two objects"

@@ -6,7 +6,8 @@ use profiler_api::{
 };
 use std::io;
 
-/// Which entries to show. The light ones, which frame the others, are always shown.
+/// Which entries to show. With no ids and no types, all the light ones. Otherwise those that
+/// match, framed by markers and the starts and ends of collections.
 #[derive(Clone, Debug, Default)]
 pub struct Query {
     /// Entries that mention one of these objects, or a range that holds it.
@@ -26,7 +27,7 @@ pub struct Entry<'a> {
     pub index: u64,
     /// What happened.
     pub name: &'static str,
-    /// Whether it is shown for every query.
+    /// Whether it is shown though it matches nothing.
     pub is_light: bool,
     /// The fields. A class comes as text.
     pub fields: &'a [EntryField<'a>],
@@ -146,7 +147,11 @@ impl GCProfiler for Grep {
         let (mut values, mut count) = ([("", Value::Null); 16], 0);
         event.for_each_field(|name, value| (values[count], count) = ((name, value), count + 1));
         self.saw_heavy |= event.level() == Level::Heavy;
-        self.entry(event.name(), event.level() == Level::Info, &values[..count]);
+        let is_light = match (self.query.ids.as_slice(), self.query.types.as_slice()) {
+            ([], []) => event.level() == Level::Info,
+            _ => matches!(event, Event::Start { .. } | Event::End { .. }),
+        };
+        self.entry(event.name(), is_light, &values[..count]);
     }
 
     fn allocation_run(&mut self, run: &AllocationRun<'_>) {
