@@ -2,6 +2,8 @@
 
 mod answers;
 mod bad_input;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod native;
 mod plugins;
 #[cfg(unix)]
 mod record;

@@ -26,12 +26,20 @@ pub(super) fn name_frames(sites: &mut [Site]) {
             });
             stack.extend(named.unwrap_or_else(|| vec![frame]));
         }
-        let is_allocator = |frame: &Location| {
-            ALLOCATOR.iter().any(|name| frame.function.trim_start_matches('<').starts_with(name))
-        };
         stack.drain(..stack.iter().position(|frame| !is_allocator(frame)).unwrap_or(0));
         site.stack = stack;
     }
+}
+
+fn is_allocator(frame: &Location) -> bool {
+    let function = frame.function.trim_start_matches('<');
+    // With line tables alone, an inlined function has no path, and only its file tells.
+    let directory = frame.file.rsplit_once("/src/").map_or("", |(directory, _)| directory);
+    let (parent, package) = directory.rsplit_once('/').unwrap_or(("", directory));
+    let unversioned = package.trim_end_matches(|c: char| c.is_ascii_digit() || ".-".contains(c));
+    ALLOCATOR.iter().any(|name| function.starts_with(name))
+        || unversioned == "kernel-gc"
+        || parent.ends_with("/library") && ["core", "alloc", "std"].contains(&package)
 }
 
 fn calls_at(module: &Loader, address: u64) -> Option<Vec<Location>> {
