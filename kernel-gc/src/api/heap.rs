@@ -1,7 +1,9 @@
 //! The heap as its owner sees it.
 
 use super::mode::{Local, Mode, Movable, Shared};
-use crate::{Scope, collector::Core, threads::mutator::Mutator};
+use crate::{
+    AllocError, Refused, Scope, collector::Core, error::Refusal, threads::mutator::Mutator,
+};
 use alloc::{boxed::Box, sync::Arc, vec::Vec};
 use core::{fmt, marker::PhantomData, ptr::NonNull, time::Duration};
 use profiler_api::{
@@ -117,6 +119,17 @@ impl<M: Mode> Heap<M> {
     /// [`Scope`] has each of them.
     pub fn enter<R>(&self, work: impl for<'s> FnOnce(&mut Scope<'s, M>) -> R) -> R {
         Mutator::enter(self.core(), |mutator| work(&mut Scope::outermost(mutator)))
+    }
+
+    /// Like [`enter`](Self::enter), but fails if this is the thread's first entry and no page is
+    /// left for its roots, where that panics.
+    pub fn try_enter<R>(
+        &self,
+        work: impl for<'s> FnOnce(&mut Scope<'s, M>) -> R,
+    ) -> Result<R, AllocError> {
+        let mutator = Mutator::try_begin(self.core());
+        let mutator = mutator.ok_or(Refusal::new(Refused::OutOfMemory, 1, 0))?;
+        Ok(mutator.run(|mutator| work(&mut Scope::outermost(mutator))))
     }
 
     /// Runs a full collection.

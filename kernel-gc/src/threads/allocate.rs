@@ -96,6 +96,9 @@ impl Mutator {
         if let Some(period) = watch.stress {
             self.stress(period, top);
         }
+        if let Some(top) = top.filter(|_| self.roots.lacks_spare.get()) {
+            self.obtain_root_page(top)?;
+        }
         if cursor.next.get() == cursor.run_end.get() {
             self.close_run(cursor, None);
             while !cursor.open_next_run() {
@@ -116,7 +119,18 @@ impl Mutator {
             cursor.limit.set(cursor.run_end.get());
             cursor.countdown.take();
         }
+        if self.roots.lacks_spare.get() {
+            cursor.interrupt();
+        }
         Ok(object)
+    }
+
+    #[cold]
+    fn obtain_root_page(&self, top: Address) -> Result<(), Refusal> {
+        let host = self.core.host();
+        let take = &mut |state: &mut State| self.roots.take_spare(top, &mut state.space, host);
+        self.obtain(Some(top), Reason::Allocation, 0, take)
+            .map_err(|cause| Refusal::new(cause, 1, 0))
     }
 
     #[inline(never)]

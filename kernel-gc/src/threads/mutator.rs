@@ -84,20 +84,29 @@ impl Mutator {
     /// # Panics
     /// If the thread is in the heap already and is not blocked, or no page is left for its roots.
     pub(crate) fn enter<R>(core: &'static Core, work: impl FnOnce(&'static Self) -> R) -> R {
+        Self::begin(core).run(work)
+    }
+
+    /// Runs `work` with a mutator that has just begun, and exits.
+    pub(crate) fn run<R>(&'static self, work: impl FnOnce(&'static Self) -> R) -> R {
         struct Exit(&'static Mutator);
         impl Drop for Exit {
             fn drop(&mut self) {
                 self.0.exit();
             }
         }
-        let exit = Exit(Self::begin(core));
+        let exit = Exit(self);
         let result = work(exit.0);
         exit.0.report_samples();
         result
     }
 
     pub(crate) fn begin(core: &'static Core) -> &'static Self {
-        let mutator = Self::take(core, &mut core.lock_for_callbacks());
+        Self::try_begin(core).expect("out of memory: no page is left for a thread's roots")
+    }
+
+    pub(crate) fn try_begin(core: &'static Core) -> Option<&'static Self> {
+        let mutator = Self::take(core, &mut core.lock_for_callbacks())?;
         let crowded = core.world.join(core.host());
         mutator.status.store(Status::Running as usize, Relaxed);
         if crowded && !core.shared {
@@ -105,7 +114,7 @@ impl Mutator {
             panic!("{ENTERED_TWICE}");
         }
         mutator.touch();
-        mutator
+        Some(mutator)
     }
 
     pub(crate) fn exit(&self) {
@@ -116,7 +125,7 @@ impl Mutator {
     }
 
     /// Finds or makes a record for this thread, and marks it blocked.
-    fn take(core: &'static Core, state: &mut State) -> &'static Self {
+    fn take(core: &'static Core, state: &mut State) -> Option<&'static Self> {
         let key = core.host().current_thread();
         let with = |status| state.mutators.iter().copied().filter(move |m| m.status() == status);
         let is_mine = |mutator: &&Self| mutator.thread.borrow().key == key;
@@ -125,11 +134,11 @@ impl Mutator {
             Some(mutator) => mutator,
             None => {
                 let spare = with(Status::Idle).nth(MAX_IDLE - 1);
-                Self::bind(core, state, key, spare)
+                Self::bind(core, state, key, spare)?
             }
         };
         mutator.status.store(Status::Blocked as usize, Relaxed);
-        mutator
+        Some(mutator)
     }
 
     #[cold]
@@ -138,7 +147,7 @@ impl Mutator {
         state: &mut State,
         key: NonZeroUsize,
         spare: Option<&'static Self>,
-    ) -> &'static Self {
+    ) -> Option<&'static Self> {
         // A thread that enters again from a blocking region keeps its id.
         let known = state.thread_with(|thread| thread.key == key);
         let id = known.unwrap_or(ThreadId::new(state.threads_ever + 1));
@@ -152,27 +161,25 @@ impl Mutator {
                 }
                 mutator
             }
-            None => Self::create(core, state, thread),
+            None => Self::create(core, state, thread)?,
         };
         if known.is_none() {
             state.threads_ever += 1;
             let name = &mutator.thread.borrow().name;
             state.profiling.base.event(&Event::ThreadAttached { thread: id, name });
         }
-        mutator
+        Some(mutator)
     }
 
-    fn create(core: &'static Core, state: &mut State, thread: Thread) -> &'static Self {
+    fn create(core: &'static Core, state: &mut State, thread: Thread) -> Option<&'static Self> {
         assert!(state.mutators.len() < MAX_MUTATORS, "a heap has too many threads");
-        let page = state.space.take_root_page(core.host());
+        let roots = RootStack::new(&mut state.space, core.host())?;
         let mutator = Box::leak(Box::new(Self {
             home: Home::new(core.regions.0),
             attention: &core.remote.attention,
             lanes: Lanes::new(),
             core,
-            roots: RootStack::new(
-                page.expect("out of memory: no page is left for a thread's roots"),
-            ),
+            roots,
             watch: Cell::new(state.profiling.watch),
             sampler: Sampler::new(thread.id),
             allocated: Cell::new(0),
@@ -184,7 +191,7 @@ impl Mutator {
             witness: UnsafeCell::new(()),
         }));
         state.mutators.push(mutator);
-        mutator
+        Some(mutator)
     }
 
     /// Lets collections run during `work`. The top of the root stack must have been published.

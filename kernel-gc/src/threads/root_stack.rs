@@ -3,9 +3,15 @@
 //! Each scope keeps its own copy of the top, so leaving one, even by a panic, takes no work at
 //! all. A collection tags the entries that it has seen. What lies under a tagged entry has not
 //! changed since, so a minor collection stops at the first tag.
+//!
+//! A push cannot fail, so the stack holds a spare page above its top. While it cannot get one,
+//! allocations in scopes are refused, and only a page's worth of reads can still exhaust it.
 
 use super::mutator::Mutator;
-use crate::memory::{Address, PAGE, pointer, space::Space, span::Span};
+use crate::{
+    host::Host,
+    memory::{Address, PAGE, cursor::Cursor, pointer, space::Space, span::Span},
+};
 use core::cell::Cell;
 
 const ENTRY: usize = size_of::<Address>();
@@ -33,6 +39,15 @@ fn link(page: Address, below: Address) -> Address {
     page
 }
 
+/// The page above `page`, which is new if there was none.
+fn page_above(page: Address, space: &mut Space, host: &dyn Host) -> Option<Address> {
+    let above = word(page + ABOVE);
+    if above.get() == 0 {
+        above.set(link(space.take_root_page(host)?, page));
+    }
+    Some(above.get())
+}
+
 /// Which entries to visit.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Extent {
@@ -48,12 +63,23 @@ pub(crate) struct RootStack {
     bottom: Address,
     /// The next free entry, as of the owner's last safepoint.
     top: Cell<Address>,
+    /// There may be no page above the top's. Every allocation takes the slow path meanwhile.
+    pub lacks_spare: Cell<bool>,
 }
 
 impl RootStack {
-    pub fn new(page: Address) -> Self {
-        let bottom = link(page, 0) + FIRST;
-        Self { bottom, top: Cell::new(bottom) }
+    pub fn new(space: &mut Space, host: &dyn Host) -> Option<Self> {
+        let bottom = link(space.take_root_page(host)?, 0) + FIRST;
+        let stack = Self { bottom, top: Cell::new(bottom), lacks_spare: Cell::new(false) };
+        stack.take_spare(bottom, space, host);
+        Some(stack)
+    }
+
+    /// Sees to it that there is a page above that of `top`.
+    pub fn take_spare(&self, top: Address, space: &mut Space, host: &dyn Host) -> Option<()> {
+        let spare = page_above(page_of(top), space, host);
+        self.lacks_spare.set(spare.is_none());
+        spare.map(drop)
     }
 
     pub fn bottom(&self) -> Address {
@@ -83,9 +109,11 @@ impl RootStack {
         }
     }
 
-    /// Frees the pages above the top's.
+    /// Frees the pages above the spare.
     pub fn trim(&self, space: &mut Space) {
-        let mut page = word(page_of(self.top.get()) + ABOVE).replace(0);
+        let spare @ 1.. = word(page_of(self.top.get()) + ABOVE).get() else { return };
+        self.lacks_spare.set(false);
+        let mut page = word(spare + ABOVE).replace(0);
         while page != 0 {
             let above = word(page + ABOVE).get();
             space.free_span(Span::of(space.regions(), page));
@@ -120,14 +148,15 @@ impl Mutator {
     #[cold]
     #[inline(never)]
     fn root_page_after(&self, end: Address) -> Address {
-        let above = word(end - PAGE + ABOVE);
-        if above.get() == 0 {
-            let page = self.core.lock().space.take_root_page(self.core.host());
-            above.set(link(
-                page.expect("out of memory: no page is left for a scope's roots"),
-                end - PAGE,
-            ));
+        let above = |page| match word(page + ABOVE).get() {
+            0 => page_above(page, &mut self.core.lock().space, self.core.host()),
+            above => Some(above),
+        };
+        let page = above(end - PAGE).expect("out of memory: no page is left for a scope's roots");
+        if above(page).is_none() {
+            self.roots.lacks_spare.set(true);
+            self.lanes.for_each_active(Cursor::interrupt);
         }
-        above.get() + FIRST
+        page + FIRST
     }
 }
