@@ -34,6 +34,8 @@ pub(crate) struct Profiling {
     births: Births,
     /// The sampled objects that are alive.
     sampled: Registry<(Address, SampleId)>,
+    /// The samples that mutators have taken and not yet reported.
+    expected_samples: usize,
     ledger: Ledger,
     scratch: Scratch,
 }
@@ -51,6 +53,7 @@ impl Profiling {
             classes: Classes::default(),
             births: Births::default(),
             sampled: Registry::default(),
+            expected_samples: 0,
             ledger: Ledger::default(),
             scratch: Scratch::default(),
         }

@@ -119,6 +119,15 @@ impl Sampler {
     }
 }
 
+impl Profiling {
+    /// Makes room for one more sample now, because a collection may be the one to report it.
+    fn expect_sample(&mut self) {
+        self.expected_samples += 1;
+        self.sampled.reserve(self.expected_samples);
+        self.base.names().intern_stack(&[]);
+    }
+}
+
 impl Mutator {
     /// Decides whether the object that `cursor` has just made is a sample, and how many more it
     /// may make unwatched. It never unwinds, as the object is not initialized yet.
@@ -149,6 +158,7 @@ impl Mutator {
             self.sampler.stack.set(stack);
             id
         });
+        self.core.lock().profiling.expect_sample();
         self.sampler.pending.borrow_mut().push(Pending { object, size, interval, native });
         self.sampler.is_pending.set(true);
     }
@@ -214,6 +224,7 @@ impl Mutator {
                 stack,
             };
             sampled.push((object, base.sample(&info)));
+            state.profiling.expected_samples -= 1;
         }
     }
 }

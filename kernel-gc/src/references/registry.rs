@@ -24,6 +24,10 @@ impl<T> Registry<T> {
         self.entries.push(entry);
     }
 
+    pub fn reserve(&mut self, more: usize) {
+        self.entries.reserve(more);
+    }
+
     pub fn reserve_one(&mut self) -> Result<(), Refusal> {
         self.entries.try_reserve(1).map_err(|_| Refusal::NO_TABLE)
     }
