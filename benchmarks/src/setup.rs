@@ -13,6 +13,12 @@ pub struct Setup {
     /// Makes every collection a full one
     #[arg(long, global = true)]
     full_only: bool,
+    /// The most threads that help to mark
+    #[arg(long, global = true)]
+    helpers: Option<usize>,
+    /// The pause goal, in microseconds
+    #[arg(long, global = true)]
+    pause_goal: Option<u64>,
     /// Attaches an inline profiler that counts
     #[arg(long, global = true, value_enum)]
     count: Option<Counted>,
@@ -36,7 +42,13 @@ enum Counted {
 
 impl Setup {
     pub fn with_heap<M: Mode, R>(&self, work: impl FnOnce(&Heap<M>) -> R) -> R {
-        let builder = Heap::builder().generational(!self.full_only);
+        let mut builder = Heap::builder().generational(!self.full_only);
+        if let Some(micros) = self.pause_goal {
+            builder = builder.pause_goal(std::time::Duration::from_micros(micros));
+        }
+        if let Some(helpers) = self.helpers {
+            builder = builder.collector_threads(helpers);
+        }
         let heap = builder.build().expect("the settings make sense");
         let counter = self.count.map(|counted| Attachment::new(Counter(counted, 0)).inline());
         let recorder = self.record.as_ref().map(|path| {

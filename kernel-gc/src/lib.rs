@@ -37,7 +37,7 @@
 //!
 //! 1. A thread stops the others at their safepoints (`collector::pause`).
 //! 2. Togglerefs are asked. In a minor collection, the cells of old objects that barriers have
-//!    marked dirty are traced again (`collector::remembered`).
+//!    marked dirty are traced again (`collector::marker::remembered`).
 //! 3. All that the roots reach is marked (`collector::marker`).
 //! 4. Ephemerons reach their fixpoint, and short weak references to the unmarked are cleared.
 //! 5. Unmarked objects with finalizers are queued and marked, and ephemerons settle again.

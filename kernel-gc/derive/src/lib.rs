@@ -12,7 +12,7 @@ use attributes::{FieldOptions, TypeOptions};
 use generics::Branded;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
-use syn::{Data, DeriveInput, Error, Fields, ext::IdentExt, parse_macro_input};
+use syn::{Data, DeriveInput, Error, Fields, Type, ext::IdentExt, parse_macro_input};
 
 /// Implements `Trace` for a struct or an enum.
 #[proc_macro_derive(Trace, attributes(trace))]
@@ -24,12 +24,13 @@ fn expand(item: &DeriveInput) -> syn::Result<TokenStream> {
     let TypeOptions { krate, describe } = TypeOptions::parse(&item.attrs)?;
     let Branded { brand, parameters, predicates, rebranded, has_edges } =
         Branded::new(&item.generics, &krate)?;
+    let mut traced = Vec::new();
     let arms = match &item.data {
-        Data::Struct(data) => vec![arm(&quote!(Self), &data.fields)?],
+        Data::Struct(data) => vec![arm(&quote!(Self), &data.fields, &mut traced)?],
         Data::Enum(data) => (data.variants.iter())
             .map(|variant| {
                 let name = &variant.ident;
-                arm(&quote!(Self::#name), &variant.fields)
+                arm(&quote!(Self::#name), &variant.fields, &mut traced)
             })
             .collect::<syn::Result<_>>()?,
         Data::Union(data) => {
@@ -48,20 +49,23 @@ fn expand(item: &DeriveInput) -> syn::Result<TokenStream> {
             this: #name #arguments,
             rebranded: <'__of> #name<#(#rebranded),*>,
             has_edges: #has_edges,
+            traced: [#(#traced),*],
             options: [#describe],
             #(#arms)*
         }
     })
 }
 
-/// One variant: a pattern that names every field, then what to do with each.
-fn arm(path: &TokenStream, fields: &Fields) -> syn::Result<TokenStream> {
+/// One variant: a pattern that names every field, then what to do with each. The types of those
+/// that are traced join `traced`.
+fn arm(path: &TokenStream, fields: &Fields, traced: &mut Vec<Type>) -> syn::Result<TokenStream> {
     let mut bindings = Vec::new();
     let mut steps = Vec::new();
     for (index, (field, member)) in fields.iter().zip(fields.members()).enumerate() {
         let options = FieldOptions::parse(&field.attrs)?;
         let binding = format_ident!("__field{index}");
         let name = options.name.or_else(|| Some(field.ident.as_ref()?.unraw().to_string()));
+        traced.extend((!options.skip).then(|| field.ty.clone()));
         bindings.push(quote!(#member: ref #binding));
         steps.push(match name {
             _ if options.skip => quote!((skip #binding)),

@@ -1,7 +1,12 @@
 //! The settings of a heap.
 
-use crate::{BuildError, Heap, Mode, collector::Core, host::Host, memory::PAGE};
-use alloc::boxed::Box;
+use crate::{
+    BuildError, Heap, Mode,
+    collector::{Core, marker::crew::MOST_HELPERS},
+    host::Host,
+    memory::PAGE,
+};
+use alloc::{boxed::Box, sync::Arc};
 use core::time::Duration;
 
 const LEAST_LIMIT: usize = 16 << 10;
@@ -14,6 +19,8 @@ pub(crate) struct Settings {
     pub verify: bool,
     pub defer_destructors: bool,
     pub safepoint_patience: Duration,
+    pub collector_threads: Option<usize>,
+    pub pause_goal: Option<Duration>,
 }
 
 type Hook = Option<Box<dyn Fn() + Send + Sync>>;
@@ -34,7 +41,7 @@ pub(crate) struct Hooks {
 /// ```
 #[must_use]
 pub struct Builder {
-    host: Box<dyn Host>,
+    host: Arc<dyn Host>,
     settings: Settings,
     hooks: Hooks,
 }
@@ -50,8 +57,10 @@ impl Builder {
             verify: false,
             defer_destructors: false,
             safepoint_patience: Duration::from_secs(1),
+            collector_threads: None,
+            pause_goal: None,
         };
-        Self { host: Box::new(host), settings, hooks: Hooks::default() }
+        Self { host: Arc::new(host), settings, hooks: Hooks::default() }
     }
 
     /// Refuses allocations once the heap's pages, and what objects own outside them, would take
@@ -71,6 +80,25 @@ impl Builder {
     /// With `false`, every collection is a full one.
     pub fn generational(mut self, generational: bool) -> Self {
         self.settings.generational = generational;
+        self
+    }
+
+    /// Aims to keep each pause below `goal`, at some cost in throughput. The nursery shrinks to fit,
+    /// and full collections run in slices and on a collector thread. At least 10 µs.
+    ///
+    /// A pause is longer if the host asks for a [blocking collection](crate::Scope::collect), if
+    /// memory runs out, or if one object that is not a slice takes longer to trace. The first and
+    /// last pause of a full collection visit every root, and the last every weak reference.
+    pub fn pause_goal(mut self, goal: Duration) -> Self {
+        self.settings.pause_goal = Some(goal);
+        self
+    }
+
+    /// The most threads that help to mark, up to 7. They start when a collection first has enough
+    /// to share. The default is the host's [spare CPUs](Host::spare_cpus), up to 3. With 0, objects
+    /// are traced only by the thread that collects.
+    pub fn collector_threads(mut self, threads: usize) -> Self {
+        self.settings.collector_threads = Some(threads);
         self
     }
 
@@ -133,6 +161,15 @@ impl Settings {
             }
             Self { nursery: Some(bytes), limit, .. } if bytes > limit => {
                 "the nursery must not be larger than the heap's limit"
+            }
+            Self { collector_threads: Some(threads), .. } if threads > MOST_HELPERS => {
+                "a heap has at most 7 collector threads"
+            }
+            Self { pause_goal: Some(goal), .. } if goal < Duration::from_micros(10) => {
+                "the pause goal must be at least 10 µs"
+            }
+            Self { pause_goal: Some(_), generational: false, .. } => {
+                "a pause goal needs a generational heap"
             }
             Self { stress: Some(0), .. } => "the stress period must be at least 1",
             Self { safepoint_patience: Duration::ZERO, .. } => {

@@ -7,13 +7,13 @@ use crate::{
     threads::mutator::Status,
 };
 use alloc::sync::Arc;
-use core::sync::atomic::Ordering::Relaxed;
+use core::{sync::atomic::Ordering::Relaxed, time::Duration};
 use profiler_api::{
     Attachment, Detached, Error, Profilable, ProfilerId, Reason, SnapshotRequester,
 };
 
 impl<'s, M: Mode> Scope<'s, M> {
-    /// Runs a full collection.
+    /// Runs a full collection, in one pause whatever the pause goal.
     pub fn collect(&self) {
         self.mutator.collect(self.top.get(), Request::full(Reason::Requested));
     }
@@ -22,6 +22,22 @@ impl<'s, M: Mode> Scope<'s, M> {
     /// full if the heap is not generational, or a barrier could not tell what changed.
     pub fn collect_young(&self) {
         self.mutator.collect(self.top.get(), Request::young());
+    }
+
+    /// Runs a minor collection, and gives the rest of `time` to a full one, which begins if none
+    /// has. Tells whether that has ended. For the end of a frame, or an idle loop.
+    ///
+    /// ```
+    /// # use kernel_gc::prelude::*;
+    /// Heap::new().enter(|s| {
+    ///     while !s.collect_for(std::time::Duration::from_micros(200)) {}
+    ///     assert_eq!(s.stats().full_collections, 1);
+    /// });
+    /// ```
+    pub fn collect_for(&self, time: Duration) -> bool {
+        let before = self.stats().full_collections;
+        self.mutator.collect(self.top.get(), Request { step: Some(time), ..Request::young() });
+        self.stats().full_collections > before
     }
 
     /// Runs a full collection, and hands every free page back to the host.

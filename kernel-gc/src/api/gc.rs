@@ -95,6 +95,7 @@ impl<'gc, T: Trace<'gc>> Gc<'gc, T> {
 // SAFETY: it visits its one edge.
 unsafe impl<'gc, T: ?Sized + Object<'gc>> Trace<'gc> for Gc<'gc, T> {
     type Of<'a> = Gc<'a, T::Rebranded<'a>>;
+    const STEADY: bool = true;
 
     #[inline(always)]
     fn trace<V: Visitor>(&self, visitor: &mut V) {
@@ -223,6 +224,7 @@ impl<'gc, T: ?Sized + Pointee> From<Gc<'gc, T>> for AnyGc<'gc> {
 // SAFETY: it visits its one edge.
 unsafe impl<'gc> Trace<'gc> for AnyGc<'gc> {
     type Of<'a> = AnyGc<'a>;
+    const STEADY: bool = true;
 
     #[inline(always)]
     fn trace<V: Visitor>(&self, visitor: &mut V) {
@@ -236,6 +238,7 @@ pub struct ById<'gc, T: ?Sized + Pointee>(pub Gc<'gc, T>);
 // SAFETY: it is its pointer.
 unsafe impl<'gc, T: ?Sized + Object<'gc>> Trace<'gc> for ById<'gc, T> {
     type Of<'a> = ById<'a, T::Rebranded<'a>>;
+    const STEADY: bool = true;
 
     #[inline(always)]
     fn trace<V: Visitor>(&self, visitor: &mut V) {

@@ -67,6 +67,14 @@ pub struct Stats {
     pub longest_pause: Duration,
 }
 
+impl Stats {
+    pub(crate) fn add_to_pause(&mut self, time: Duration) {
+        self.last_pause += time;
+        self.total_pause += time;
+        self.longest_pause = self.longest_pause.max(self.last_pause);
+    }
+}
+
 #[cfg(feature = "std")]
 impl Heap {
     /// A heap for this thread, with the default settings.

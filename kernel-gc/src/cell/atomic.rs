@@ -95,6 +95,7 @@ impl<'gc, T: ?Sized + Concrete<'gc>> GcAtomic<'gc, T> {
 // SAFETY: it visits its one edge, which changes only with the barrier.
 unsafe impl<'gc, T: ?Sized + Object<'gc>> Trace<'gc> for GcAtomic<'gc, T> {
     type Of<'a> = GcAtomic<'a, T::Rebranded<'a>>;
+    const STEADY: bool = true;
 
     #[inline(always)]
     fn trace<V: Visitor>(&self, visitor: &mut V) {

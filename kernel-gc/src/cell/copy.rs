@@ -64,6 +64,7 @@ impl<T: Copy> GcCell<T> {
 unsafe impl<'gc, T: Trace<'gc>> Trace<'gc> for GcCell<T> {
     type Of<'a> = GcCell<T::Of<'a>>;
     const HAS_EDGES: bool = T::HAS_EDGES;
+    const STEADY: bool = !T::HAS_EDGES;
 
     #[inline(always)]
     fn trace<V: Visitor>(&self, visitor: &mut V) {

@@ -26,7 +26,9 @@ impl Mutator {
         let generation = if forced { Generation::Full } else { requested };
         let mut ahead = earlier.unwrap_or(Ahead { generation, took: Duration::ZERO });
         let live = Liveness { regions: core.regions, full: ahead.generation == Generation::Full };
-        pause.state.prepare_marking(live, earlier.is_some());
+        pause.state.abandon_background();
+        let began = pause.began;
+        pause.state.prepare_marking(live, earlier.is_some(), began);
         let State { space, marker, references, mutators, .. } = &mut *pause.state;
         references.for_each_root(mutators, Extent::Inspect, &mut |holder, object| {
             marker.mark_root(holder.source, object);

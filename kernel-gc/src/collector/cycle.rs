@@ -6,12 +6,13 @@
 use super::{
     Core, State,
     ahead::Ahead,
-    marker::Liveness,
+    background::Background,
+    marker::{Liveness, Marker},
     pause::Request,
     verifier::{self, VerifyError},
 };
 use crate::{
-    memory::{PAGE, PAGE_GRANULES, bitmap::words},
+    memory::{PAGE, pages::Surplus},
     raw::Marking,
     references::Weakness,
     threads::{mutator::Mutator, root_stack::Extent},
@@ -36,6 +37,8 @@ pub(crate) struct Cycle<'a> {
     began: Duration,
     /// When the last phase ended.
     lap: Duration,
+    /// It is the end of a background collection.
+    resumed: bool,
 }
 
 impl<'a> Cycle<'a> {
@@ -65,6 +68,10 @@ impl<'a> Cycle<'a> {
         let ahead = state.ahead.take().filter(|_| !forced);
         let afresh = if forced { Generation::Full } else { requested };
         let generation = ahead.map_or(afresh, |ahead| ahead.generation);
+        if generation == Generation::Full {
+            state.abandon_background();
+        }
+        state.stats.last_pause = Duration::ZERO;
         state.stats.collections += 1;
         state.stats.allocated_bytes += allocated as u64;
         let lap = core.now();
@@ -87,22 +94,62 @@ impl<'a> Cycle<'a> {
         state.announce_start(&gc, requested, thread, lap);
         gc.phases.suspend_ns = lap.saturating_sub(began).as_nanos() as u64;
         let live = Liveness { regions: core.regions, full: generation == Generation::Full };
-        Self { core, state, request, gc, live, ahead, allocated, began, lap }
+        Self { core, state, request, gc, live, ahead, allocated, began, lap, resumed: false }
+    }
+
+    /// The end of a background collection, whose marker has just run out of work.
+    pub fn resume(
+        core: &'static Core,
+        state: &'a mut State,
+        mut background: Background,
+        began: Duration,
+    ) -> Self {
+        let (gc, live) = (background.gc, background.marker.live());
+        core.must_be_full.store(1, Relaxed);
+        state.expect_end(&gc);
+        state.marker.reset(live);
+        state.marker.found.absorb(&mut background.marker.found);
+        let request = Request::full(gc.reason);
+        Self {
+            core,
+            state,
+            request,
+            gc,
+            live,
+            ahead: None,
+            allocated: 0,
+            began,
+            lap: began,
+            resumed: true,
+        }
     }
 
     pub fn run(mut self) -> Result<Outcome, VerifyError> {
+        if !self.resumed {
+            return self.steps().map(|()| self.finish());
+        }
+        let (collection, phase) = (self.gc.number, Phase::FinalPause);
+        let time_ns = self.state.profiling.nanos(self.lap);
+        self.state.profiling.base.event(&Event::PhaseBegin { collection, phase, time_ns });
+        self.steps()?;
+        let time_ns = self.state.profiling.nanos(self.lap);
+        self.state.profiling.base.event(&Event::PhaseEnd { collection, phase, time_ns });
+        Ok(self.finish())
+    }
+
+    fn steps(&mut self) -> Result<(), VerifyError> {
         let verify = self.request.verify || self.core.settings.verify;
         if verify {
             verifier::verify(self.state, None)?;
         }
-        self.gc.phases.roots_ns = self.phase(Phase::Roots, Self::prepare);
-        self.gc.phases.mark_ns = self.phase(Phase::Mark, Self::mark);
-        self.gc.phases.weak_ns = self.phase(Phase::Weak, Self::resurrect);
+        self.gc.phases.roots_ns += self.phase(Phase::Roots, Self::prepare);
+        self.gc.phases.mark_ns += self.phase(Phase::Mark, Self::mark);
+        self.gc.phases.weak_ns += self.phase(Phase::Weak, Self::resurrect);
         if verify {
             verifier::verify(self.state, Some(self.live))?;
         }
         self.gc.phases.sweep_ns = self.phase(Phase::Sweep, Self::reclaim);
-        Ok(self.finish())
+        Ok(())
     }
 
     fn phase(&mut self, phase: Phase, work: fn(&mut Self)) -> u64 {
@@ -114,24 +161,28 @@ impl<'a> Cycle<'a> {
         self.state.report_marking(self.live);
         self.lap = self.core.now();
         let time_ns = self.state.profiling.nanos(self.lap);
+        if let Some(crew) = self.state.marker.crew.as_ref().filter(|_| phase == Phase::Mark) {
+            crew.report(&mut self.state.profiling.base, phase, time_ns);
+        }
         self.state.profiling.base.event(&Event::PhaseEnd { collection, phase, time_ns });
         self.lap.saturating_sub(began).as_nanos() as u64
     }
 
     fn prepare(&mut self) {
-        self.state.prepare_marking(self.live, self.ahead.is_some());
+        self.state.prepare_marking(self.live, self.ahead.is_some() || self.resumed, self.lap);
     }
 
     /// Marks all that the roots reach. An object counts for the first source that reaches it.
     fn mark(&mut self) {
-        let State { space, marker, references, profiling, mutators, .. } = &mut *self.state;
+        let State { space, marker, references, profiling, mutators, background, .. } =
+            &mut *self.state;
         let mut source: Option<RootSource> = None;
         let mut counted = 0;
         let mut by_source = crate::profiling::events::MarkedBytes::default();
-        let mut drain = |marker: &mut super::marker::Marker, source| {
+        let mut drain = |marker: &mut Marker, source| {
             marker.drain(&space.kinds);
-            by_source.add(source, marker.bytes - counted);
-            counted = marker.bytes;
+            by_source.add(source, marker.found.bytes - counted);
+            counted = marker.found.bytes;
         };
         let extent = if self.live.full { Extent::All } else { Extent::New };
         references.for_each_root(mutators, extent, &mut |holder, object| {
@@ -139,9 +190,15 @@ impl<'a> Cycle<'a> {
                 drain(marker, source.replace(holder.source));
             }
             marker.mark_root(holder.source, object);
+            if let Some(background) = background {
+                background.marker.mark_root(holder.source, object);
+            }
         });
         drain(marker, source);
         by_source.report(&mut profiling.base);
+        if let blocks @ 1.. = marker.work.overflows as u64 {
+            profiling.base.event(&Event::Overflowed { blocks, time_ns: profiling.nanos(self.lap) });
+        }
     }
 
     /// Ephemerons, short weak references and finalizers, in the order that users can observe.
@@ -164,9 +221,9 @@ impl<'a> Cycle<'a> {
     }
 
     fn reclaim(&mut self) {
-        self.state.announce_deaths(self.live);
+        self.state.announce_deaths(self.live, self.gc.background);
         let State { space, marker, references, profiling, stats, .. } = &mut *self.state;
-        marker.ephemerons.clear_dead_keys();
+        marker.found.ephemerons.clear_dead_keys();
         references.clear_weak(Weakness::Long, self.live, &mut profiling.base);
         for (_, hook) in &mut references.hooks {
             hook.before_sweep(&crate::raw::Survivors(self.live));
@@ -183,9 +240,9 @@ impl<'a> Cycle<'a> {
         } else {
             space.sweep_young();
         }
-        stats.live_objects += marker.objects;
-        stats.live_bytes += marker.bytes;
-        stats.external_bytes = stats.external_bytes.saturating_add(marker.external_bytes);
+        stats.live_objects += marker.found.objects;
+        stats.live_bytes += marker.found.bytes;
+        stats.external_bytes = stats.external_bytes.saturating_add(marker.found.external_bytes);
         space.external_bytes = stats.external_bytes;
         self.core.must_be_full.store(0, Relaxed);
         if self.request.inspected || profiling.base.interest().wants_heap(&self.gc) {
@@ -197,7 +254,9 @@ impl<'a> Cycle<'a> {
         let Self { core, state, mut gc, allocated, ahead, .. } = self;
         let State { space, marker, pacer, stats, .. } = &mut *state;
         let old = stats.live_bytes.saturating_add(stats.external_bytes);
-        let full_is_near = pacer.plan(gc.generation, allocated, marker.bytes, old);
+        let marked_ahead = ahead.map_or(Duration::ZERO, |ahead| ahead.took);
+        let pause = self.lap.saturating_sub(self.began) + marked_ahead;
+        let full_is_near = pacer.plan(gc.generation, allocated, &marker.found, pause, old);
         if space.pages.free()
             < pacer.budget.saturating_mul(2).min(space.limit.saturating_sub(space.used_bytes()))
                 / PAGE
@@ -205,14 +264,15 @@ impl<'a> Cycle<'a> {
             space.pages.grow(core.host(), pacer.budget / PAGE);
         }
         pacer.fit(space, old);
-        let marked_ahead = ahead.map_or(Duration::ZERO, |ahead| ahead.took);
-        let pause = self.lap.saturating_sub(self.began) + marked_ahead;
+        if gc.generation == Generation::Full {
+            let keep = if gc.reason == Reason::LowMemory { 0 } else { pacer.pages_to_keep() };
+            space.surplus = Some(Surplus { from: 0, keep });
+        }
+        stats.add_to_pause(pause);
         gc.phases.mark_ns += marked_ahead.as_nanos() as u64;
-        stats.last_pause = pause;
-        stats.total_pause += pause;
-        stats.longest_pause = stats.longest_pause.max(pause);
-        gc.pause_ns = pause.as_nanos() as u64;
-        gc.duration_ns = gc.pause_ns;
+        gc.pause_ns += pause.as_nanos() as u64;
+        gc.duration_ns =
+            state.profiling.nanos(self.lap).saturating_sub(gc.start_ns).max(gc.pause_ns);
         gc.after = state.usage();
         state.announce_end(core, &gc, self.request.generation, full_is_near);
         let finalizers_pending = state.references.finalization.newly_queued().next().is_some();
@@ -222,8 +282,8 @@ impl<'a> Cycle<'a> {
 
 impl State {
     /// Asks the togglerefs, and turns what the barriers recorded into work for the marker.
-    pub(super) fn prepare_marking(&mut self, live: Liveness, resumed: bool) {
-        let Self { space, marker, references, profiling, .. } = self;
+    pub(super) fn prepare_marking(&mut self, live: Liveness, resumed: bool, now: Duration) {
+        let Self { space, marker, references, profiling, background, .. } = self;
         references.handles.ask_toggles(live, &mut profiling.base);
         if !resumed {
             marker.reset(live);
@@ -232,18 +292,22 @@ impl State {
         marker.start_log(&profiling.base);
         if live.full && !resumed {
             space.finish_sweep();
+            space.clear_marks();
             for region in live.regions.iter() {
-                let pages = region.frontier.get();
-                region.mark.get().clear_words(words(0..pages * PAGE_GRANULES));
-                region.dirty.clear(pages);
-                region.gray.clear(pages);
+                region.dirty.clear(0..region.frontier.get());
+                region.gray.clear(0..region.frontier.get());
             }
+        } else if let Some(Background { marker: background, .. }) = background {
+            background.take_back_deferred();
+            let dirty = marker.take_remembered(&space.kinds, Some(background)) as u64;
+            let (objects, time_ns) = (background.found.objects as u64, profiling.nanos(now));
+            profiling.base.event(&Event::Revisited { dirty, objects, time_ns });
         } else {
-            marker.take_remembered(&space.kinds);
+            marker.take_remembered(&space.kinds, None);
         }
     }
 
-    fn usage(&self) -> Usage {
+    pub(super) fn usage(&self) -> Usage {
         Usage {
             objects: self.stats.live_objects as u64,
             bytes: self.stats.live_bytes as u64,

@@ -1,13 +1,12 @@
 //! The collector: what a heap's threads share, and the steps of a collection.
 
 pub(crate) mod ahead;
+mod background;
 pub(crate) mod cycle;
 pub(crate) mod destructors;
-pub(crate) mod ephemerons;
 pub(crate) mod marker;
 pub(crate) mod pacer;
 pub(crate) mod pause;
-pub(crate) mod remembered;
 pub(crate) mod roots;
 pub(crate) mod verifier;
 
@@ -28,13 +27,13 @@ use crate::{
 };
 use alloc::{boxed::Box, sync::Arc, vec::Vec};
 use core::{ptr, sync::atomic::Ordering::Relaxed, time::Duration};
-use marker::Marker;
+use marker::{Marker, crew::Crew};
 use pacer::Pacer;
 use profiler_api::{Detaching, Reason, SnapshotRequester};
 
 /// One heap. It is boxed, and the `'static` on references to it stands for its life (I1).
 pub(crate) struct Core {
-    host: Box<dyn Host>,
+    host: Arc<dyn Host>,
     pub settings: Settings,
     pub hooks: Hooks,
     /// Several threads may run at once.
@@ -60,6 +59,8 @@ pub(crate) struct State {
     pub ahead: Option<ahead::Ahead>,
     /// Memory outside the heap that a front end counts itself, for profilers.
     pub declared_external: usize,
+    /// The full collection that is under way between pauses.
+    background: Option<background::Background>,
     pub pacer: Pacer,
     /// Why the `COLLECT` flag was raised.
     pub wanted_for: Reason,
@@ -82,7 +83,7 @@ impl SnapshotRequester for Remote {
 
 impl Core {
     pub fn new(
-        host: Box<dyn Host>,
+        host: Arc<dyn Host>,
         settings: Settings,
         hooks: Hooks,
         shared: bool,
@@ -91,10 +92,13 @@ impl Core {
         let regions = pages.regions;
         let space =
             Space::new(pages, settings.limit, settings.stress.is_some(), settings.tracks_all());
+        let helpers = settings.collector_threads.unwrap_or_else(|| host.spare_cpus().min(3));
+        let crew = (helpers > 0).then(|| Arc::new(Crew::new(Arc::clone(&host), helpers)));
         let state = State {
             pacer: Pacer::new(&settings, &space),
-            marker: Marker::new(regions),
+            marker: Marker::new(regions, crew),
             space,
+            background: None,
             mutators: Vec::new(),
             threads_ever: 0,
             ahead: None,
@@ -134,6 +138,10 @@ impl Core {
         self.state.lock(self.host())
     }
 
+    fn try_lock(&self) -> Option<Guard<'_, State>> {
+        self.state.try_lock(self.host())
+    }
+
     pub fn lock_for_callbacks(&self) -> Guard<'_, State> {
         self.state.lock_for_callbacks(self.host())
     }
@@ -146,6 +154,8 @@ impl Core {
     pub fn dismiss_profilers(&self) -> Vec<Detaching> {
         let state = &mut *self.lock_for_callbacks();
         state.report_allocations();
+        state.marker.crew.iter().for_each(|crew| crew.close());
+        state.abandon_background();
         state.announce_close();
         state.profiling.base.shutdown()
     }

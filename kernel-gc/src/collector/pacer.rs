@@ -1,10 +1,12 @@
-//! When to collect, and how much of the heap. It reads no clock, so a program's collections are
-//! the same on every run, with and without profilers.
+//! When to collect, and how much of the heap. Without a pause goal it reads no clock, so a
+//! program's collections are the same on every run, with and without profilers.
 
+use super::marker::Findings;
 use crate::{
     api::builder::Settings,
     memory::{PAGE, space::Space},
 };
+use core::time::Duration;
 use profiler_api::{Generation, Reason};
 
 const MIB: usize = 1 << 20;
@@ -17,12 +19,18 @@ const MIN_GROWTH: usize = 8 * MIB;
 /// Old garbage goes, at the latest, when this many times the heap has been allocated.
 const MAX_TURNOVER: u64 = 32;
 
+/// What marking is taken to cost on a host that has no clock.
+pub(super) const ASSUMED_PER_OBJECT: Duration = Duration::from_nanos(40);
+/// A pause goal does not shrink the nursery below this.
+const LEAST_FOR_GOAL: usize = 16 << 10;
+
 pub(crate) struct Pacer {
     /// The bytes to hand out before the next collection.
     pub budget: usize,
     nursery: usize,
     fixed_nursery: Option<usize>,
     generational: bool,
+    goal: Option<Duration>,
     /// The size of the old generation: now, after the last full collection, and at the next.
     old: usize,
     settled: usize,
@@ -30,30 +38,52 @@ pub(crate) struct Pacer {
     allocated_since_full: u64,
     minors_since_full: u32,
     warned: bool,
+    stress: bool,
 }
 
 impl Pacer {
     pub fn new(settings: &Settings, space: &Space) -> Self {
-        let nursery = settings.nursery.unwrap_or(MIN_NURSERY);
+        let nursery = settings.nursery.unwrap_or(
+            settings.pause_goal.map_or(MIN_NURSERY, |goal| most_for(goal) / 4).min(MIN_NURSERY),
+        );
         let mut pacer = Self {
             budget: nursery,
             nursery,
             fixed_nursery: settings.nursery,
             generational: settings.generational,
+            goal: settings.pause_goal,
             old: 0,
             settled: 0,
             full_at: MIN_GROWTH,
             allocated_since_full: 0,
             minors_since_full: 0,
             warned: false,
+            stress: settings.stress.is_some(),
         };
         pacer.fit(space, 0);
         pacer
     }
 
     pub fn choose(&self, reason: Reason) -> Generation {
-        let stressed = reason == Reason::Stress && self.minors_since_full >= 3;
-        if stressed || self.progress() >= 4 { Generation::Full } else { Generation::Young }
+        let stressed = reason == Reason::Stress && self.stressed();
+        if self.goal.is_none() && (stressed || self.progress() >= 4) {
+            Generation::Full
+        } else {
+            Generation::Young
+        }
+    }
+
+    pub fn wants_background(&self) -> bool {
+        self.progress() >= 3 || self.stressed()
+    }
+
+    /// Whether the mutators are so far ahead that a background collection must end at once.
+    pub fn is_overrun(&self) -> bool {
+        self.progress() >= 8
+    }
+
+    fn stressed(&self) -> bool {
+        self.stress && self.minors_since_full >= 3
     }
 
     /// How near the next full collection is, in quarters.
@@ -70,7 +100,8 @@ impl Pacer {
         &mut self,
         generation: Generation,
         allocated: usize,
-        marked: usize,
+        found: &Findings,
+        pause: Duration,
         old: usize,
     ) -> bool {
         self.old = old;
@@ -81,14 +112,22 @@ impl Pacer {
         } else {
             self.allocated_since_full += allocated as u64;
             self.minors_since_full += 1;
-            if marked > allocated / 16 {
+            if let Some(goal) = self.goal {
+                self.aim_at(
+                    goal,
+                    if pause.is_zero() { ASSUMED_PER_OBJECT * found.objects as u32 } else { pause },
+                );
+            } else if found.bytes > allocated / 16 {
                 self.nursery = self.nursery.saturating_mul(2);
-            } else if marked < allocated / 128 {
+            } else if found.bytes < allocated / 128 {
                 self.nursery -= self.nursery / 4;
             }
         }
         let most = (self.settled / 2).clamp(4 * MIN_NURSERY, MAX_NURSERY);
-        self.nursery = self.fixed_nursery.unwrap_or(self.nursery.clamp(MIN_NURSERY, most));
+        let (least, most) = self
+            .goal
+            .map_or((MIN_NURSERY, most), |goal| (LEAST_FOR_GOAL, most.min(most_for(goal))));
+        self.nursery = self.fixed_nursery.unwrap_or(self.nursery.clamp(least, most));
         self.budget = match self.fixed_nursery {
             None if !self.generational => self.full_at - old,
             _ => self.nursery,
@@ -96,6 +135,14 @@ impl Pacer {
         let warns = !self.warned && self.progress() >= 3;
         self.warned |= warns;
         warns
+    }
+
+    /// Sizes the nursery so that a minor collection leaves room in the pause for a slice, and more
+    /// room when the background collection is late.
+    fn aim_at(&mut self, goal: Duration, took: Duration) {
+        let target = goal / if self.progress() >= 4 { 8 } else { 3 };
+        let ideal = self.nursery as u128 * target.as_nanos() / took.as_nanos().max(1);
+        self.nursery = ideal.clamp(self.nursery as u128 / 2, self.nursery as u128 / 8 * 9) as usize;
     }
 
     /// Shrinks the budgets to the memory that is left.
@@ -109,4 +156,9 @@ impl Pacer {
     pub fn pages_to_keep(&self) -> usize {
         (self.full_at.saturating_sub(self.old)).saturating_add(self.budget) / PAGE
     }
+}
+
+/// The nursery that could be marked within `goal` even if all of it survived.
+fn most_for(goal: Duration) -> usize {
+    (2 * goal.as_nanos()).clamp(4 * LEAST_FOR_GOAL as u128, MAX_NURSERY as u128) as usize
 }

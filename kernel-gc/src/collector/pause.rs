@@ -1,6 +1,10 @@
 //! Safepoints, stopping the world, and the work that follows a collection.
 
-use super::{State, cycle::Cycle, verifier::VerifyError};
+use super::{
+    State,
+    cycle::{Cycle, Outcome},
+    verifier::VerifyError,
+};
 use crate::{
     memory::Address,
     threads::{
@@ -9,7 +13,7 @@ use crate::{
         mutator::{Mutator, Status},
     },
 };
-use core::time::Duration;
+use core::{sync::atomic::Ordering::Relaxed, time::Duration};
 use profiler_api::{Event, Generation, Reason};
 
 const ANY_COLLECTION: usize = COLLECT | COLLECT_FULL | SNAPSHOT;
@@ -24,11 +28,13 @@ pub(crate) struct Request {
     pub verify: bool,
     /// Someone will look at the heap before the world restarts.
     pub inspected: bool,
+    /// The time to give to a background collection, which begins if none has.
+    pub step: Option<Duration>,
 }
 
 impl Request {
     const IF_WANTED: Self =
-        Self { generation: None, reason: None, verify: false, inspected: false };
+        Self { generation: None, reason: None, verify: false, inspected: false, step: None };
 
     pub fn full(reason: Reason) -> Self {
         Self { generation: Some(Generation::Full), reason: Some(reason), ..Self::IF_WANTED }
@@ -44,12 +50,16 @@ pub(crate) struct Pause<'a> {
     // Declared first, so that the lock is free by the time that the others wake.
     pub state: Guard<'a, State>,
     pub began: Duration,
-    _restart: Restart<'a>,
+    restart: Restart<'a>,
 }
 
 impl Drop for Pause<'_> {
     fn drop(&mut self) {
         self.state.announce_abandoned();
+        let core = self.restart.0.core;
+        if core.must_be_full.load(Relaxed) == 0 {
+            self.state.post_errand(core);
+        }
     }
 }
 
@@ -106,7 +116,12 @@ impl Mutator {
                 core.world.wait_until_alone(host, None);
             }
         }
-        Some(Pause { state: core.lock_for_callbacks(), began, _restart: restart })
+        let state = core.lock_for_callbacks();
+        if state.marker.crew.as_ref().is_some_and(|crew| !crew.recall()) {
+            // Its panic has been reported. A blocking collection will meet the same `Trace`.
+            core.must_be_full.store(1, Relaxed);
+        }
+        Some(Pause { state, began, restart })
     }
 
     fn for_each_other_running(
@@ -157,32 +172,48 @@ impl Mutator {
         });
         let snapshot = flags & SNAPSHOT != 0 || reason == Reason::Snapshot;
         let cycle = Cycle::begin(self, &mut pause.state, request, reason, snapshot, pause.began);
-        let outcome = cycle.run()?;
-        look(&mut pause.state);
+        let mut outcome = cycle.run()?;
         let generation = outcome.generation;
+        let goal = self.core.settings.pause_goal.filter(|_| request.generation.is_none());
+        // A slice overruns by up to one run, and the restart takes time too.
+        if let Some(time) = request
+            .step
+            .or(goal.map(|goal| goal / 4 * 3))
+            .filter(|_| generation == Generation::Young)
+        {
+            let start =
+                (request.step.is_some() || pause.state.pacer.wants_background()).then_some(reason);
+            let deadline = pause.began.saturating_add(time);
+            let ended = pause.state.advance(self, start, deadline)?;
+            outcome.finalizers_pending |= ended.is_some_and(|ended| ended.finalizers_pending);
+        }
+        look(&mut pause.state);
         pause
             .state
             .profiling
             .timed(self.core, |time_ns| Event::WorldRestarting { generation, time_ns });
         drop(pause);
+        self.after_pause(&outcome);
+        Ok(())
+    }
 
-        let mut state = self.core.lock_for_callbacks();
-        state.profiling.timed(self.core, |time_ns| Event::WorldRestarted { generation, time_ns });
-        state.profiling.report_faults(self.core.host());
-        while state.space.sweep_some() {
+    /// The part of a collection that other threads need not wait for.
+    fn after_pause(&self, outcome: &Outcome) {
+        let (core, generation) = (self.core, outcome.generation);
+        let mut state = core.lock_for_callbacks();
+        state.profiling.timed(core, |time_ns| Event::WorldRestarted { generation, time_ns });
+        state.profiling.report_faults(core.host());
+        let blocked = generation == Generation::Full;
+        while blocked && state.space.sweep_some() {
             drop(state);
-            state = self.core.lock_for_callbacks();
+            state = core.lock();
         }
-        let doomed = state.space.has_doomed() && !self.core.settings.defer_destructors;
+        let doomed = state.space.has_doomed() && !core.settings.defer_destructors;
         drop(state);
         if doomed {
             self.run_destructors();
         }
-        if generation == Generation::Full {
-            let state = &mut *self.core.lock();
-            let keep = if reason == Reason::LowMemory { 0 } else { state.pacer.pages_to_keep() };
-            state.space.pages.decommit(self.core.host(), keep);
-        }
+        while blocked && core.lock().space.decommit_some(core.host()) {}
         let hooks = &self.core.hooks;
         let due = [
             (outcome.finalizers_pending, &hooks.finalizers_pending),
@@ -191,6 +222,5 @@ impl Mutator {
         for hook in due.into_iter().filter_map(|(due, hook)| hook.as_ref().filter(|_| due)) {
             self.blocked(Status::Blocked, hook);
         }
-        Ok(())
     }
 }

@@ -16,7 +16,7 @@ pub use platform::{OneThread, Platform};
 #[cfg(feature = "std")]
 pub use std_host::StdHost;
 
-use alloc::string::String;
+use alloc::{boxed::Box, string::String};
 use core::{fmt, num::NonZeroUsize, ptr::NonNull, time::Duration};
 
 /// A block of address space that a [`Host`] hands to a heap.
@@ -98,6 +98,17 @@ pub unsafe trait Host: Send + Sync + 'static {
 
     /// Wakes every thread in [`wait_until`](Self::wait_until).
     fn wake_all(&self) {}
+
+    /// The CPUs that could help one that collects.
+    fn spare_cpus(&self) -> usize {
+        0
+    }
+
+    /// Runs `work` on a new thread, and tells whether that started. It sleeps in
+    /// [`wait_until`](Self::wait_until) when it is idle, and ends soon after the heap is dropped.
+    fn spawn(&self, _work: Box<dyn FnOnce() + Send>) -> bool {
+        false
+    }
 
     /// Hears that a collection is waiting for `thread`. A kernel can interrupt that CPU, or run
     /// that task, so that it comes to its next safepoint sooner.

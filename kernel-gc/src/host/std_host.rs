@@ -9,9 +9,10 @@ use core::{
     time::Duration,
 };
 use std::{
+    boxed::Box,
     io::{Write, stderr},
     string::String,
-    sync::{Condvar, Mutex, PoisonError},
+    sync::{Condvar, Mutex, OnceLock, PoisonError},
     thread,
     time::Instant,
 };
@@ -88,6 +89,16 @@ unsafe impl Host for StdHost {
         };
         let woken = self.wake.wait_timeout_while(sleeper, timeout, |()| !ready());
         !woken.unwrap_or_else(PoisonError::into_inner).1.timed_out()
+    }
+
+    fn spare_cpus(&self) -> usize {
+        // Asking reads several files, which would be most of the cost of a new heap.
+        static CPUS: OnceLock<usize> = OnceLock::new();
+        *CPUS.get_or_init(|| thread::available_parallelism().map_or(0, |cpus| cpus.get() - 1))
+    }
+
+    fn spawn(&self, work: Box<dyn FnOnce() + Send>) -> bool {
+        thread::Builder::new().name("kernel-gc".into()).spawn(work).is_ok()
     }
 
     fn wake_all(&self) {

@@ -103,6 +103,15 @@ impl Bitmap {
         None
     }
 
+    /// The ones among `bits`.
+    pub fn count_bits(self, bits: Range<usize>) -> usize {
+        let below = |bit: usize| match bit % WORD {
+            0 => 0,
+            _ => (self.word(bit / WORD) & (mask(bit) - 1)).count_ones() as usize,
+        };
+        self.count(words(bits.clone())) + below(bits.end) - below(bits.start)
+    }
+
     pub fn count(self, words: Range<usize>) -> usize {
         let counts = self.0[words].iter().map(|word| match word.load(Relaxed) {
             0 => 0,
@@ -126,7 +135,10 @@ impl GranuleSet {
     #[inline]
     pub fn insert(self, granule: usize) {
         self.granules.set(granule);
-        self.pages.set(granule / PAGE_GRANULES);
+        // Most pages have their bit already, and a store would steal the line from other markers.
+        if !self.pages.get(granule / PAGE_GRANULES) {
+            self.pages.set(granule / PAGE_GRANULES);
+        }
     }
 
     /// For threads that insert side by side.
@@ -140,19 +152,24 @@ impl GranuleSet {
     /// Removes the members of the first of `pages` that has any, and returns them with the page.
     #[inline]
     pub fn take_page(self, pages: Range<usize>) -> Option<(usize, PageMembers)> {
-        let page = self.pages.find(pages, true)?;
+        self.pages.find(pages, true).map(|page| (page, self.take(page)))
+    }
+
+    /// Removes the members of one page, and returns them.
+    #[inline]
+    pub fn take(self, page: usize) -> PageMembers {
         self.pages.clear(page);
         let members = core::array::from_fn(|word| {
             let members = self.granules.word(page * PAGE_WORDS + word);
             self.granules.set_word(page * PAGE_WORDS + word, 0);
             members
         });
-        Some((page, PageMembers { first: page * PAGE_GRANULES, members }))
+        PageMembers { first: page * PAGE_GRANULES, members }
     }
 
-    pub fn clear(self, pages: usize) {
-        let mut next = 0;
-        while let Some((page, _)) = self.take_page(next..pages) {
+    pub fn clear(self, pages: Range<usize>) {
+        let mut next = pages.start;
+        while let Some((page, _)) = self.take_page(next..pages.end) {
             next = page + 1;
         }
     }

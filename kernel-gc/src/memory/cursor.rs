@@ -6,13 +6,21 @@
 //! ```
 //!
 //! `limit` is `run_end`, unless an allocation before that has to be sampled or stressed.
+//!
+//! Where the holes are short, finding each would cost a mispredicted branch and a cache miss. So
+//! the rest of such a span is made one run, whose free slots are linked into a list in one pass.
+//! `next` and `limit` then stand at the run's end.
 
 use super::{
-    Address, GRANULE,
+    Address, GRANULE, PAGE,
     kind::{Kind, KindId, MAX_SPAN_PAGES, Stride},
+    pointer, prefetch,
     span::Span,
 };
-use core::{cell::Cell, ops::Range};
+use core::{cell::Cell, hint::select_unpredictable, ops::Range};
+
+/// A hole with fewer slots is not worth a run of its own.
+const SHORT_HOLE: usize = 16;
 
 #[derive(Default)]
 #[repr(C)]
@@ -20,6 +28,10 @@ pub(crate) struct Cursor {
     pub next: Cell<Address>,
     pub limit: Cell<Address>,
     pub stride: Stride,
+    /// The first of the linked slots, or 0. Each begins with the address of the next.
+    list: Cell<Address>,
+    /// The run has old objects in it.
+    linked: Cell<bool>,
     /// The objects from here to `next` have not been accounted for.
     run_start: Cell<Address>,
     pub run_end: Cell<Address>,
@@ -43,10 +55,72 @@ impl Cursor {
     #[inline(always)]
     pub fn bump(&self, bytes: usize) -> Option<Address> {
         let object = self.next.get();
-        (object < self.limit.get()).then(|| {
+        if object < self.limit.get() {
             self.next.set(object + bytes);
-            object
-        })
+            return Some(object);
+        }
+        let object = Some(self.list.get()).filter(|&slot| slot != 0)?;
+        // SAFETY: `link_free_slots` wrote it, and the slot has been free since.
+        self.list.set(unsafe { pointer::<Address>(object).read() });
+        Some(object)
+    }
+
+    /// Lets the fast path allocate at most `bytes`, which were drawn for `interval`. Unless it
+    /// `may_link`, the run stays a row of neighbours.
+    #[inline]
+    pub fn allow(&self, bytes: usize, interval: usize, may_link: bool) {
+        let (next, stride) = (self.next.get(), self.stride.bytes as usize);
+        let room = self.run_end.get() - next;
+        let allowed =
+            if may_link && room < SHORT_HOLE * stride && self.run_end.get() < self.end.get() {
+                self.link_free_slots(self.stride.slots_in(bytes.min(MAX_SPAN_PAGES * PAGE)))
+                    * stride
+            } else {
+                let allowed = if room <= bytes { room } else { self.stride.round_down(bytes) };
+                self.limit.set(next + allowed);
+                allowed
+            };
+        self.countdown.set((bytes - allowed, interval));
+    }
+
+    /// Extends the run over the next free slots of the span, `most` of them or fewer. Returns
+    /// their number.
+    #[inline(never)]
+    fn link_free_slots(&self, most: usize) -> usize {
+        let Some(Span { region, .. }) = self.span.get() else { return 0 };
+        let (stride, old, start) = (self.stride.bytes as usize, region.old.get(), region.start);
+        let (mut slot, mut tail, mut count) = (self.next.get(), self.list.as_ptr(), 0);
+        let end = self.end.get();
+        while slot < end && count < most {
+            let free = !old.get((slot - start) / GRANULE);
+            // SAFETY: the tail is the list's head, or a free slot of this cursor's span.
+            unsafe { tail.write(slot) };
+            tail = select_unpredictable(free, pointer(slot), tail);
+            prefetch(tail.addr() + stride.min(128) - 8);
+            count += usize::from(free);
+            slot += stride;
+        }
+        // SAFETY: as above.
+        unsafe { tail.write(0) };
+        self.linked.set(true);
+        [&self.next, &self.limit, &self.run_end].into_iter().for_each(|edge| edge.set(slot));
+        count
+    }
+
+    /// The slots before this have been allocated.
+    #[inline]
+    fn position(&self) -> Address {
+        if self.list.get() == 0 { self.next.get() } else { self.list.get() }
+    }
+
+    /// The bytes of the slots in a part of the run that are not old.
+    #[inline]
+    fn young_bytes(&self, part: Range<Address>) -> usize {
+        let Some(Span { region, .. }) = self.span.get().filter(|_| self.linked.get()) else {
+            return part.len();
+        };
+        let old = region.old.get().count_bits(region.granule(part.start)..region.granule(part.end));
+        part.len() - old * self.stride.bytes as usize
     }
 
     pub fn span(&self) -> Option<Span> {
@@ -68,39 +142,44 @@ impl Cursor {
 
     /// Gives the span up. The run must have been closed.
     pub fn abandon(&self) {
+        let unused = self.young_bytes(self.position()..self.limit.get());
         if let Some(span) = self.span.take()
-            && self.next.get() - span.start() < span.bytes() / 4
+            && self.position() - span.start() < span.bytes() / 4
         {
             self.growth.set(self.growth.get().saturating_sub(1));
         }
         let (bytes, interval) = self.countdown.get();
-        self.countdown.set((bytes.saturating_add(self.limit.get() - self.next.get()), interval));
+        self.countdown.set((bytes.saturating_add(unused), interval));
         self.end.set(0);
         self.open(0..0);
     }
 
-    /// Sends the next allocation down the slow path, which sees what is watched now.
+    /// Sends the next allocation down the slow path, which sees what is watched now. The run must
+    /// have been closed.
     pub fn interrupt(&self) {
-        self.limit.set(self.next.get());
+        self.open(self.position()..self.position());
         self.countdown.take();
     }
 
     #[inline]
     fn open(&self, run: Range<Address>) {
+        self.list.set(0);
+        self.linked.set(false);
         self.run_start.set(run.start);
         self.next.set(run.start);
         self.limit.set(run.end);
         self.run_end.set(run.end);
     }
 
-    /// The objects allocated since the last call. Destructors learn of them here.
+    /// The slots passed since the last call, and the bytes allocated in them. Destructors learn of
+    /// the objects here.
     #[inline]
-    pub fn close_run(&self) -> Range<Address> {
-        let run = self.run_start.replace(self.next.get())..self.next.get();
+    pub fn close_run(&self) -> (Range<Address>, usize) {
+        let run = self.run_start.replace(self.position())..self.position();
         if self.tracked {
             self.set_initialized(run.clone());
         }
-        run
+        (run.clone(), self.young_bytes(run))
     }
 
     fn set_initialized(&self, run: Range<Address>) {

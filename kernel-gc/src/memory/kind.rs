@@ -100,6 +100,8 @@ pub(crate) struct Kind {
     pub element_bytes: usize,
     /// Tracing an object can find edges, or memory outside the heap.
     pub traced: bool,
+    /// A collector thread may mark its objects while mutators run.
+    pub steady: bool,
     pub drops: bool,
     /// The `initialized` bitmap is kept, for destructors or for the verifier.
     pub tracked: bool,
@@ -137,6 +139,7 @@ impl Kind {
                     Shape::Slice(element) => element.size(),
                 },
                 traced: layout.has_edges || layout.needs_drop,
+                steady: !(layout.has_edges || layout.needs_drop) || (ty.is_steady() && stride != 0),
                 drops: layout.needs_drop,
                 tracked: layout.needs_drop || track_all,
                 partial: SpanList::default(),

@@ -13,6 +13,7 @@ pub(crate) mod region;
 pub(crate) mod space;
 pub(crate) mod span;
 pub(crate) mod sweep;
+mod tidy;
 
 /// An address inside a region. Regions expose their provenance when they are made.
 pub(crate) type Address = usize;

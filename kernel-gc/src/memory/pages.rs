@@ -9,6 +9,8 @@ use core::{cell::Cell, ops::Range};
 
 /// Past this many pages, large pages repay the memory that they round up.
 const DENSE_PAGES: usize = (4 << 20) / PAGE;
+/// The pages that are handed back in one step: a large page of x86-64.
+const DECOMMIT_STEP: usize = (2 << 20) / PAGE;
 /// A heap needs room for a root stack and a few spans.
 const LEAST_PAGES: usize = 8;
 
@@ -125,28 +127,37 @@ impl Pages {
         region.used.fill(run, false);
     }
 
-    /// Hands free chunks back to the host, except for the lowest `keep` pages of them, which are
-    /// the next to be used.
-    pub fn decommit(&mut self, host: &dyn Host, mut keep: usize) {
-        for region in self.regions.iter() {
-            let chunks = region.frontier.get() / CHUNK_PAGES;
-            let idle = |chunk: usize| {
-                let pages = chunk * CHUNK_PAGES..(chunk + 1) * CHUNK_PAGES;
-                region.committed.get(chunk) && region.used.find(pages, true).is_none()
-            };
-            let mut next = 0;
-            while let Some(first) = (next..chunks).find(|&chunk| idle(chunk)) {
-                next = (first..chunks).find(|&chunk| !idle(chunk)).unwrap_or(chunks);
-                let kept = keep.div_ceil(CHUNK_PAGES).min(next - first);
-                keep = keep.saturating_sub(kept * CHUNK_PAGES);
-                let (surplus, pages) = (first + kept..next, (next - first - kept) * CHUNK_PAGES);
-                if pages > 0 {
-                    // SAFETY: these chunks are committed, and none of their pages is in use.
-                    unsafe { host.decommit(region.chunk(surplus.start).0, pages * PAGE) };
-                    region.committed.fill(surplus, false);
-                    self.committed -= pages;
-                }
+    /// Hands some free chunks back to the host, and returns where to go on.
+    pub fn decommit_some(
+        &mut self,
+        host: &dyn Host,
+        Surplus { from, mut keep }: Surplus,
+    ) -> Option<Surplus> {
+        let (region, pages) = self.regions.stretch(from, DECOMMIT_STEP)?;
+        let idle = |chunk: usize| {
+            let pages = chunk * CHUNK_PAGES..(chunk + 1) * CHUNK_PAGES;
+            region.committed.get(chunk) && region.used.find(pages, true).is_none()
+        };
+        let (mut next, end) = (pages.start / CHUNK_PAGES, pages.end / CHUNK_PAGES);
+        while let Some(first) = (next..end).find(|&chunk| idle(chunk)) {
+            next = (first..end).find(|&chunk| !idle(chunk)).unwrap_or(end);
+            let kept = keep.div_ceil(CHUNK_PAGES).min(next - first);
+            keep = keep.saturating_sub(kept * CHUNK_PAGES);
+            let (chunks, pages) = (first + kept..next, (next - first - kept) * CHUNK_PAGES);
+            if pages > 0 {
+                // SAFETY: these chunks are committed, and none of their pages is in use.
+                unsafe { host.decommit(region.chunk(chunks.start).0, pages * PAGE) };
+                region.committed.fill(chunks, false);
+                self.committed -= pages;
             }
         }
+        Some(Surplus { from: region.first_page + pages.end, keep })
     }
+}
+
+/// The free pages from page number `from` on, but for the lowest `keep`, which are used next.
+#[derive(Clone, Copy)]
+pub(crate) struct Surplus {
+    pub from: usize,
+    pub keep: usize,
 }

@@ -6,7 +6,7 @@ use super::{
     kind::KindId,
     pages::Hints,
     pointer,
-    span::PageEntry,
+    span::{PageEntry, PageExtent},
 };
 use crate::{
     host::{Host, Memory},
@@ -27,6 +27,7 @@ pub(crate) struct Region {
     /// Pages are numbered across regions, which gives span links and object ids.
     pub first_page: usize,
     pub kinds: &'static [Cell<KindId>],
+    pub extents: &'static [Cell<PageExtent>],
     pub entries: &'static [Cell<PageEntry>],
     /// The objects that have survived a collection. Written in pauses only.
     pub old: Cell<Bitmap>,
@@ -36,24 +37,37 @@ pub(crate) struct Region {
     pub initialized: Bitmap,
     /// The cells written since the last collection. Set by barriers.
     pub dirty: GranuleSet,
-    /// The objects that must be traced: set by barriers that know no owner, and by the marker
-    /// when its stack is full.
+    /// The objects that a minor collection must trace: set by barriers that know no owner, and by
+    /// the marker when its stack is full.
     pub gray: GranuleSet,
+    /// The same for a full collection's marker.
+    pub full_gray: GranuleSet,
     /// The rest belongs to the page allocator, under the heap's lock.
     pub used: Bitmap,
     pub committed: Bitmap,
     /// The tables are valid for the pages below this.
-    pub frontier: Cell<usize>,
+    pub frontier: Frontier,
     pub hints: Hints,
     next: AtomicPtr<Region>,
     memory: Memory,
 }
 
+/// ORDERING: a background marker, which takes no lock, sees the tables below it initialized.
+pub(crate) struct Frontier(AtomicUsize);
+
+impl Frontier {
+    #[inline]
+    pub fn get(&self) -> usize {
+        self.0.load(Acquire)
+    }
+}
+
 const WORD_BYTES: usize = size_of::<AtomicUsize>();
-const GRANULE_MAPS: usize = 5;
-/// Rounded up by a byte for the four bitmaps with a bit for each page or chunk.
+const GRANULE_MAPS: usize = 6;
+/// Rounded up by a byte for the five bitmaps with a bit for each page or chunk.
 const TABLE_BYTES_PER_PAGE: usize = GRANULE_MAPS * PAGE_GRANULES / WORD * WORD_BYTES
     + size_of::<KindId>()
+    + size_of::<PageExtent>()
     + size_of::<PageEntry>()
     + 1;
 /// The header, and the rounding of each table.
@@ -102,7 +116,8 @@ impl Region {
         // SAFETY: `pages` left room for every table, and `extend` initializes their entries before
         // their pages are used (I1). The header is committed and aligned to a page.
         unsafe {
-            let (kinds, entries) = (tables.take(pages), tables.take(pages));
+            let (kinds, extents, entries) =
+                (tables.take(pages), tables.take(pages), tables.take(pages));
             let mut bitmap = |bits: usize| Bitmap(tables.take(bits.div_ceil(WORD)));
             let granules = pages * PAGE_GRANULES;
             let region = pointer::<Self>(header);
@@ -111,15 +126,17 @@ impl Region {
                 bytes: pages * PAGE,
                 first_page,
                 kinds,
+                extents,
                 entries,
                 old: Cell::new(bitmap(granules)),
                 mark: Cell::new(bitmap(granules)),
                 initialized: bitmap(granules),
                 dirty: GranuleSet { granules: bitmap(granules), pages: bitmap(pages) },
                 gray: GranuleSet { granules: bitmap(granules), pages: bitmap(pages) },
+                full_gray: GranuleSet { granules: bitmap(granules), pages: bitmap(pages) },
                 used: bitmap(pages),
                 committed: bitmap(pages.div_ceil(CHUNK_PAGES)),
-                frontier: Cell::new(0),
+                frontier: Frontier(AtomicUsize::new(0)),
                 hints: Hints::default(),
                 next: AtomicPtr::new(ptr::null_mut()),
                 memory,
@@ -140,15 +157,23 @@ impl Region {
             self.initialize(host, bitmap.0, words, || AtomicUsize::new(0))
         };
         let (old, mark) = (self.old.get(), self.mark.get());
-        let by_granule = [old, mark, self.initialized, self.dirty.granules, self.gray.granules];
-        let by_page = [self.used, self.dirty.pages, self.gray.pages];
+        let by_granule = [
+            old,
+            mark,
+            self.initialized,
+            self.dirty.granules,
+            self.gray.granules,
+            self.full_gray.granules,
+        ];
+        let by_page = [self.used, self.dirty.pages, self.gray.pages, self.full_gray.pages];
         let ready = by_granule.into_iter().all(|map| part(map, |page| page * PAGE_GRANULES))
             && by_page.into_iter().all(|map| part(map, |page| page))
             && part(self.committed, |page| page.div_ceil(CHUNK_PAGES))
             && self.initialize(host, self.kinds, pages.clone(), Cell::default)
+            && self.initialize(host, self.extents, pages.clone(), Cell::default)
             && self.initialize(host, self.entries, pages.clone(), Cell::default);
         if ready {
-            self.frontier.set(pages.end);
+            self.frontier.0.store(pages.end, Release);
         }
         ready
     }
@@ -242,6 +267,15 @@ impl Regions {
     pub fn with_page(self, page: usize) -> &'static Region {
         let found = self.iter().find(|region| page < region.first_page + region.pages());
         found.expect("a page number lies in its heap")
+    }
+
+    /// The next `most` pages or fewer that have tables, from page number `from` on.
+    pub fn stretch(self, from: usize, most: usize) -> Option<(&'static Region, Range<usize>)> {
+        let mut stretches = self.iter().map(|region| {
+            let start = from.saturating_sub(region.first_page);
+            (region, start..(start + most).min(region.frontier.get()))
+        });
+        stretches.find(|(_, pages)| !pages.is_empty())
     }
 
     pub fn last(self) -> &'static Region {

@@ -3,7 +3,7 @@
 use super::{
     Address, PAGE,
     kind::{Kind, KindId, MAX_SPAN_PAGES},
-    pages::Pages,
+    pages::{Pages, Surplus},
     region::{Region, Regions},
     span::{Span, SpanList},
 };
@@ -27,6 +27,10 @@ pub(crate) struct Space {
     pub(super) epoch: bool,
     /// Where the sweep after a full collection goes on, until it is done.
     pub(super) unswept: Option<usize>,
+    /// Where handing memory back goes on after that.
+    pub surplus: Option<Surplus>,
+    /// The page from which the `mark` bitmaps may have stale bits.
+    pub(super) uncleared: Option<usize>,
     /// The room in the young spans when they were handed out, and the memory outside the heap
     /// that has been declared since the last collection.
     pub young_bytes: usize,
@@ -50,6 +54,8 @@ impl Space {
             held: SpanList::default(),
             epoch: false,
             unswept: None,
+            surplus: None,
+            uncleared: None,
             young_bytes: 0,
             external_bytes: 0,
             limit,

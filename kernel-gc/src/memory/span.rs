@@ -8,12 +8,17 @@ use super::{
 };
 use core::ops::Range;
 
-/// A page's row in the page table. All but `back` count on the first page of a span only.
+/// Where a page's span lies. It does not change while the span has objects.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct PageEntry {
+pub(crate) struct PageExtent {
     /// The distance to the first page of the span.
     back: u32,
     pages: u32,
+}
+
+/// The state of a span, at its first page.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct PageEntry {
     /// The rest of the list that the span is on.
     next: SpanList,
     /// The number of objects that its last sweep found alive.
@@ -34,10 +39,10 @@ pub(crate) struct Span {
 
 impl Span {
     pub fn create(region: &'static Region, pages: Range<usize>, kind: KindId, epoch: bool) -> Self {
-        let entry = PageEntry { pages: pages.len() as u32, epoch, ..PageEntry::default() };
+        region.entries[pages.start].set(PageEntry { epoch, ..PageEntry::default() });
         for (back, page) in (0..).zip(pages.clone()) {
             region.kinds[page].set(kind);
-            region.entries[page].set(PageEntry { back, ..entry });
+            region.extents[page].set(PageExtent { back, pages: pages.len() as u32 });
         }
         Self { region, page: pages.start }
     }
@@ -45,7 +50,7 @@ impl Span {
     /// The span that has `page` in it.
     #[inline]
     pub fn around(region: &'static Region, page: usize) -> Self {
-        Self { region, page: page - region.entries[page].get().back as usize }
+        Self { region, page: page - region.extents[page].get().back as usize }
     }
 
     #[inline]
@@ -98,7 +103,7 @@ impl Span {
 
     #[inline]
     pub fn pages(self) -> Range<usize> {
-        self.page..self.page + self.entry().pages as usize
+        self.page..self.page + self.region.extents[self.page].get().pages as usize
     }
 
     #[inline]

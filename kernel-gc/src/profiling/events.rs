@@ -86,6 +86,9 @@ impl State {
     }
 
     pub(super) fn announce_past(&mut self, id: ProfilerId) {
+        for worker in self.marker.crew.iter().flat_map(|crew| crew.announced()) {
+            self.profiling.base.event_for(id, &Event::WorkerStarted { worker });
+        }
         for (offset, size) in segments(&self.space) {
             self.profiling.base.event_for(id, &Event::SegmentCreated { offset, size });
         }
@@ -96,6 +99,9 @@ impl State {
 
     pub fn announce_close(&mut self) {
         if !self.profiling.base.is_empty() {
+            for worker in self.marker.crew.iter().flat_map(|crew| crew.announced()) {
+                self.profiling.base.event(&Event::WorkerEnded { worker });
+            }
             self.for_each_thread(|base, thread, _| base.event(&Event::ThreadDetached { thread }));
             for (offset, size) in segments(&self.space) {
                 self.profiling.base.event(&Event::SegmentFreed { offset, size });
@@ -120,14 +126,24 @@ impl State {
         thread: ThreadId,
         stopped: Duration,
     ) {
-        let &Collection { number: collection, generation, reason, background, start_ns, .. } = gc;
+        let &Collection { generation, reason, start_ns, .. } = gc;
         let time_ns = self.profiling.nanos(stopped);
         self.profiling.base.event(&Event::Triggered { reason, generation: requested, thread });
         self.profiling.base.event(&Event::WorldStopping { generation, thread, time_ns: start_ns });
         self.announce_stopped_threads(|thread| Event::ThreadSuspended { thread });
         self.profiling.base.event(&Event::WorldStopped { generation, time_ns });
+        self.announce_begin(gc, time_ns);
+        self.expect_end(gc);
+    }
+
+    /// Says that `gc` must end in this pause.
+    pub fn expect_end(&mut self, gc: &Collection) {
+        self.profiling.ledger.unfinished = Some(*gc);
+    }
+
+    pub fn announce_begin(&mut self, gc: &Collection, time_ns: u64) {
+        let &Collection { number: collection, generation, reason, background, .. } = gc;
         self.profiling.base.pre_gc(gc);
-        self.profiling.ledger.unfinished = (!background).then_some(*gc);
         self.profiling.base.event(&Event::Start {
             collection,
             generation,
@@ -138,7 +154,7 @@ impl State {
     }
 
     /// Reports who has survived and who has not, before anything is freed.
-    pub fn announce_deaths(&mut self, live: Liveness) {
+    pub fn announce_deaths(&mut self, live: Liveness, background: bool) {
         let Profiling { base, sampled, .. } = &mut self.profiling;
         sampled.retain(live.full, |&(object, id)| {
             let alive = live.has(object);
@@ -150,7 +166,7 @@ impl State {
         sampled.promote();
         if base.wants(Keywords::SURVIVORS, Level::Verbose) {
             self.space.for_each_collected(live.full, |span| {
-                announce_survivors(base, &self.space, span, live)
+                announce_survivors(base, &self.space, span, live, background)
             });
         }
         if base.wants(Keywords::GC, Level::Verbose) && self.references.handles.pinned > 0 {
@@ -198,7 +214,8 @@ impl State {
         if full_is_near {
             base.event(&Event::FullCollectionNear { remaining_bytes });
         }
-        let (marked_objects, time_ns) = (self.marker.objects as u64, gc.start_ns + gc.duration_ns);
+        let (marked_objects, time_ns) =
+            (self.marker.found.objects as u64, gc.start_ns + gc.duration_ns);
         base.event(&Event::End { collection, generation, marked_objects, time_ns });
         let (base, mut source) = self.source(core);
         base.post_gc(gc, Some(&mut source as &mut dyn HeapSource));
@@ -209,11 +226,15 @@ impl State {
     /// Ends, for profilers, a collection that a panic or the verifier cut short. It freed nothing.
     pub fn announce_abandoned(&mut self) {
         if let Some(gc) = self.profiling.ledger.unfinished.take() {
-            let Collection { number: collection, generation, start_ns: time_ns, .. } = gc;
-            let base = &mut self.profiling.base;
-            base.event(&Event::End { collection, generation, marked_objects: 0, time_ns });
-            base.post_gc(&Collection { after: gc.before, ..gc }, None);
+            self.announce_cut_short(&gc);
         }
+    }
+
+    pub fn announce_cut_short(&mut self, gc: &Collection) {
+        let &Collection { number: collection, generation, start_ns: time_ns, .. } = gc;
+        let base = &mut self.profiling.base;
+        base.event(&Event::End { collection, generation, marked_objects: 0, time_ns });
+        base.post_gc(&Collection { after: gc.before, ..*gc }, None);
     }
 
     fn announce_spaces(&mut self, gc: &Collection) {
@@ -221,7 +242,7 @@ impl State {
         let large_before = (ledger.old_large + mem::take(&mut ledger.young_large)) as u64;
         let small_before = ledger.old_small as u64;
         let full = gc.generation == Generation::Full;
-        ledger.old_large = if full { 0 } else { ledger.old_large } + self.marker.large_bytes;
+        ledger.old_large = if full { 0 } else { ledger.old_large } + self.marker.found.large_bytes;
         ledger.old_small = self.stats.live_bytes.saturating_sub(ledger.old_large);
         let (old_bytes, large_bytes) = (ledger.old_small as u64, ledger.old_large as u64);
         let young_before = gc.before.bytes.saturating_sub(small_before + large_before);
@@ -250,7 +271,7 @@ impl State {
             old_bytes,
             large_bytes,
             external_bytes: gc.after.external_bytes,
-            promoted_bytes: self.marker.bytes as u64,
+            promoted_bytes: self.marker.found.bytes as u64,
             finalizable_objects: self.references.finalization.len() as u64,
             pinned_objects: self.references.handles.pinned as u64,
             handles: self.references.handles.len() as u64,
@@ -258,14 +279,20 @@ impl State {
     }
 }
 
-fn announce_survivors(base: &mut Base, space: &Space, span: Span, live: Liveness) {
+fn announce_survivors(
+    base: &mut Base,
+    space: &Space,
+    span: Span,
+    live: Liveness,
+    background: bool,
+) {
     let stride = space.kind(span.kind()).stride;
     let mut announce = |run: core::ops::Range<Address>| {
         if !run.is_empty() {
             base.event(&Event::Survivors {
                 first: live.regions.id(run.start),
                 size: run.len() as u64,
-                background: false,
+                background,
             });
         }
     };

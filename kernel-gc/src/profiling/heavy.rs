@@ -66,6 +66,8 @@ impl State {
                 Step::Remembered(card) => {
                     base.event(&Event::Remembered { object, card: Some(card as u64) })
                 }
+                // The later pages of a large object.
+                Step::Enqueued if kind.is_large() && address != span.start() => {}
                 Step::Enqueued => {
                     base.event(&Event::Marked { object, class, size });
                     base.event(&Event::GrayEnqueued { object });

@@ -129,11 +129,11 @@ impl Profiling {
 }
 
 impl Mutator {
-    /// Decides whether the object that `cursor` has just made is a sample, and how many more it
-    /// may make unwatched. It never unwinds, as the object is not initialized yet.
+    /// Decides whether the object that `cursor` has just made is a sample, and how many more bytes
+    /// it may allocate unwatched. It never unwinds, as the object is not initialized yet.
     #[inline(never)]
-    pub(crate) fn watch_allocation(&self, cursor: &Cursor, object: Address, size: usize) {
-        let (watch, next) = (self.watch.get(), cursor.next.get());
+    pub(crate) fn watch_allocation(&self, cursor: &Cursor, object: Address, size: usize) -> usize {
+        let watch = self.watch.get();
         let (mut left, drawn_for) = cursor.countdown.get();
         if watch.interval != 0 {
             if drawn_for != watch.interval {
@@ -144,10 +144,7 @@ impl Mutator {
                 self.sampler.draw(watch.interval)
             });
         }
-        let room = if watch.stress.is_some() { 0 } else { cursor.run_end.get() - next };
-        let unwatched = if room <= left { room } else { cursor.stride.round_down(left) };
-        cursor.limit.set(next + unwatched);
-        cursor.countdown.set((left - unwatched, watch.interval));
+        left
     }
 
     fn take_sample(&self, object: Address, size: usize, interval: usize) {

@@ -20,6 +20,8 @@ pub(crate) trait ErasedType: Send + Sync + 'static {
 
     fn layout(&self) -> TypeLayout;
 
+    fn is_steady(&self) -> bool;
+
     /// Lists the edges of each object.
     unsafe fn mark(&self, objects: &[Address], marker: &mut Marker);
 
@@ -63,6 +65,10 @@ impl<T: ObjectType> ErasedType for T {
 
     fn layout(&self) -> TypeLayout {
         ObjectType::layout(self)
+    }
+
+    fn is_steady(&self) -> bool {
+        ObjectType::is_steady(self)
     }
 
     unsafe fn mark(&self, objects: &[Address], marker: &mut Marker) {

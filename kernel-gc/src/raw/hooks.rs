@@ -82,7 +82,7 @@ pub struct Marking<'a> {
 impl Marking<'_> {
     /// What has been found so far.
     pub fn survivors(&self) -> Survivors {
-        Survivors(self.marker.live)
+        Survivors(self.marker.live())
     }
 
     /// Keeps `object`, and all that it reaches.

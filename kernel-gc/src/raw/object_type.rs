@@ -46,6 +46,12 @@ pub unsafe trait ObjectType: Send + Sync + 'static {
     /// Its size and needs.
     fn layout(&self) -> TypeLayout;
 
+    /// `true` makes the promise of [`Trace::STEADY`](crate::Trace::STEADY), and that a slice's length
+    /// never changes.
+    fn is_steady(&self) -> bool {
+        false
+    }
+
     /// Visits the pointers of an object, or of some `elements` of a slice.
     ///
     /// # Safety

@@ -29,6 +29,10 @@ unsafe impl<T: Trace<'static> + 'static> ObjectType for Fixed<T> {
         type_name::<T>()
     }
 
+    fn is_steady(&self) -> bool {
+        T::STEADY
+    }
+
     #[inline(always)]
     fn layout(&self) -> TypeLayout {
         Self::LAYOUT

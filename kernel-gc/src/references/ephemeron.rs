@@ -1,4 +1,4 @@
-//! Ephemerons. `collector::ephemerons` has their fixpoint.
+//! Ephemerons. `collector::marker::ephemerons` has their fixpoint.
 //!
 //! One never changes except to be cleared, and is no older than its key and value. So an old one
 //! needs nothing from a minor collection.
@@ -89,7 +89,7 @@ impl<'gc, V: Trace<'gc> + Copy> Ephemeron<'gc, V> {
         // SAFETY: the mode admits the value, and the rest is atomic.
         let this = unsafe { allocate::value(cx, Self { link, value, brand: PhantomData }) };
         let this = this.map_err(AllocError::without_value)?;
-        if cx.mutator().core.lock().marker.ephemerons.expect_one().is_err() {
+        if cx.mutator().core.lock().marker.found.ephemerons.expect_one().is_err() {
             this.link.clear_key();
             return Err(Refusal::NO_TABLE.into());
         }

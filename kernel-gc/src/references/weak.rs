@@ -28,6 +28,7 @@ struct WeakLink<P> {
 // SAFETY: its one edge is weak, and is cleared before its target is freed.
 unsafe impl<P: 'static> Trace<'_> for WeakLink<P> {
     type Of<'a> = Self;
+    const STEADY: bool = true;
 
     #[inline]
     fn trace<V: Visitor>(&self, visitor: &mut V) {
@@ -114,6 +115,7 @@ impl<'gc, T: ?Sized + Object<'gc>> Weak<'gc, T> {
 // SAFETY: it visits its link.
 unsafe impl<'gc, T: ?Sized + Object<'gc>> Trace<'gc> for Weak<'gc, T> {
     type Of<'a> = Weak<'a, T::Rebranded<'a>>;
+    const STEADY: bool = true;
 
     #[inline(always)]
     fn trace<V: Visitor>(&self, visitor: &mut V) {

@@ -43,8 +43,18 @@ impl Mutator {
             self.lanes.recent_for::<T>().and_then(|lane| lane.cursor.bump(fixed_stride(bytes)));
         match bumped {
             Some(object) => Ok(object),
-            None => self.allocate_slowly(&self.lane::<T>().cursor, bytes, top()),
+            None => self.allocate_in_lane::<T>(bytes, top()),
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn allocate_in_lane<T: StaticType>(
+        &self,
+        bytes: usize,
+        top: Option<Address>,
+    ) -> Result<Address, Refusal> {
+        self.allocate_from(&self.lane::<T>().cursor, bytes, top)
     }
 
     /// Allocates a slice, and writes its length.
@@ -113,11 +123,16 @@ impl Mutator {
         };
         cursor.next.set(object + size);
         // A collection above may have changed what is watched.
-        if self.watch.get().limits_runs() {
-            self.watch_allocation(cursor, object, size);
+        let watch = self.watch.get();
+        let unwatched = match watch.limits_runs() {
+            true => self.watch_allocation(cursor, object, size),
+            false => usize::MAX,
+        };
+        if watch.stress.is_some() {
+            cursor.limit.set(cursor.next.get());
+            cursor.countdown.set((unwatched, watch.interval));
         } else {
-            cursor.limit.set(cursor.run_end.get());
-            cursor.countdown.take();
+            cursor.allow(unwatched, watch.interval, !watch.runs);
         }
         if self.roots.lacks_spare.get() {
             cursor.interrupt();
@@ -252,8 +267,8 @@ impl Mutator {
     /// Accounts for the objects that `cursor` has allocated since the last call.
     #[inline]
     pub(crate) fn close_run(&self, cursor: &Cursor, locked: Option<&mut State>) {
-        let run = cursor.close_run();
-        self.allocated.set(self.allocated.get() + run.len());
+        let (run, bytes) = cursor.close_run();
+        self.allocated.set(self.allocated.get() + bytes);
         if self.watch.get().runs && !run.is_empty() {
             self.report_run(cursor, run, locked);
         }

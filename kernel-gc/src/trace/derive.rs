@@ -34,6 +34,7 @@ macro_rules! __impl_trace {
         this: $this:ty,
         rebranded: <$of:lifetime> $rebranded:ty,
         has_edges: $has_edges:expr,
+        traced: [$($traced:ty),*],
         options: [$($option:ident)?],
         $(arm: $pattern:pat => [$($step:tt)*])*
     ) => {
@@ -43,6 +44,7 @@ macro_rules! __impl_trace {
         unsafe impl<$($parameter)*> $crate::Trace<$gc> for $this where $($predicate)* {
             type Of<$of> = $rebranded;
             const HAS_EDGES: bool = $has_edges;
+            const STEADY: bool = true $(&& <$traced as $crate::Trace<$gc>>::STEADY)*;
 
             #[inline]
             fn trace<__V: $crate::Visitor>(&self, _visitor: &mut __V) {

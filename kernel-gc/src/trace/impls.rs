@@ -31,6 +31,7 @@ macro_rules! leaves {
         unsafe impl<$($parameter)*> Trace<'_> for $ty where Self: 'static {
             type Of<'a> = Self;
             const HAS_EDGES: bool = false;
+            const STEADY: bool = true;
 
             #[inline]
             fn trace<V: Visitor>(&self, _visitor: &mut V) {
@@ -78,10 +79,11 @@ leaves! {
     [A, B, C, R] fn(A, B, C) -> R;
 }
 
-/// Containers: `[traced parameters; others] type => rebranded type, body`.
+/// Containers: `[traced parameters; others] type => rebranded type, body`. Those with a buffer are
+/// never steady, as asking their contents would be a cycle in a recursive type.
 macro_rules! containers {
     ($(
-        [$($traced:ident),* $(; $($other:tt)*)?] $ty:ty => $of:ty,
+        [$($traced:ident),* $(; $($other:tt)*)?] $ty:ty => $of:ty $(, steady if $steady:expr)?,
         |$this:ident, $visitor:ident| $body:expr;
     )*) => {$(
         // SAFETY: the body visits every value of a traced parameter, and the others are
@@ -90,6 +92,7 @@ macro_rules! containers {
         unsafe impl<'gc, $($traced: Trace<'gc>,)* $($($other)*)?> Trace<'gc> for $ty {
             type Of<'a> = $of;
             const HAS_EDGES: bool = $($traced::HAS_EDGES)||*;
+            $(const STEADY: bool = $steady;)?
 
             #[inline]
             fn trace<V: Visitor>(&self, $visitor: &mut V) {
@@ -122,12 +125,12 @@ fn table<'a, 'gc, K: Trace<'gc> + 'a, T: Trace<'gc> + 'a>(
 }
 
 containers! {
-    [T] Option<T> => Option<T::Of<'a>>, |option, visitor| match option {
+    [T] Option<T> => Option<T::Of<'a>>, steady if T::STEADY, |option, visitor| match option {
         Some(value) => value.trace(visitor),
         None if T::HAS_EDGES => visitor.null(address_of(option)),
         None => {}
     };
-    [T, E] Result<T, E> => Result<T::Of<'a>, E::Of<'a>>, |result, visitor| match result {
+    [T, E] Result<T, E> => Result<T::Of<'a>, E::Of<'a>>, steady if T::STEADY && E::STEADY, |result, visitor| match result {
         Ok(value) => value.trace(visitor),
         Err(error) => error.trace(visitor),
     };
@@ -145,8 +148,8 @@ containers! {
     [T] Reverse<T> => Reverse<T::Of<'a>>, |wrapper, visitor| wrapper.0.trace(visitor);
     [T] Wrapping<T> => Wrapping<T::Of<'a>>, |wrapper, visitor| wrapper.0.trace(visitor);
     [T] Saturating<T> => Saturating<T::Of<'a>>, |wrapper, visitor| wrapper.0.trace(visitor);
-    [T] PhantomData<T> => PhantomData<T::Of<'a>>, |_nothing, _visitor| {};
-    [T; const N: usize] [T; N] => [T::Of<'a>; N], |array, visitor| visitor.elements(array);
+    [T] PhantomData<T> => PhantomData<T::Of<'a>>, steady if true, |_nothing, _visitor| {};
+    [T; const N: usize] [T; N] => [T::Of<'a>; N], steady if T::STEADY, |array, visitor| visitor.elements(array);
     [T] Box<T> => Box<T::Of<'a>>, |boxed, visitor| {
         visitor.external(size_of::<T>());
         T::trace(boxed, visitor);
@@ -162,7 +165,7 @@ containers! {
 
 macro_rules! tuples {
     ($(($($part:ident $index:tt),+))*) => { containers! {$(
-        [$($part),+] ($($part,)+) => ($($part::Of<'a>,)+), |tuple, visitor| {
+        [$($part),+] ($($part,)+) => ($($part::Of<'a>,)+), steady if $($part::STEADY)&&+, |tuple, visitor| {
             $(tuple.$index.trace(visitor);)+
         };
     )*}};

@@ -21,6 +21,7 @@ pub struct Leaf<T>(pub T);
 unsafe impl<T: 'static> Trace<'_> for Leaf<T> {
     type Of<'a> = Self;
     const HAS_EDGES: bool = false;
+    const STEADY: bool = true;
 
     #[inline]
     fn trace<V: Visitor>(&self, _: &mut V) {}
@@ -61,6 +62,7 @@ impl<T> External<T> {
 unsafe impl<T: 'static> Trace<'_> for External<T> {
     type Of<'a> = Self;
     const HAS_EDGES: bool = false;
+    const STEADY: bool = true;
 
     #[inline]
     fn trace<V: Visitor>(&self, visitor: &mut V) {

@@ -47,6 +47,10 @@ pub unsafe trait Trace<'gc>: Sized {
     /// `false` promises that `trace` visits no pointer, so that it can be skipped.
     const HAS_EDGES: bool = true;
 
+    /// `true` promises that `trace` may run on a collector thread while mutators use the value:
+    /// what it reads never changes, or is atomic. Other types are traced in pauses.
+    const STEADY: bool = false;
+
     /// Shows `visitor` what this value owns.
     fn trace<V: Visitor>(&self, visitor: &mut V);
 

@@ -28,6 +28,6 @@ struct InALeaf<'gc>(Leaf<Gc<'gc, u8>>);
 struct OfAnotherBrand<'gc>(Gc<'gc, u8>, Gc<'static, u8>);
 
 #[derive(Trace)] //~ the trait bound `dyn Fn(): 
-struct Closure<'gc>(Box<dyn Fn() + 'gc>);
+struct Closure<'gc>(Box<dyn Fn() + 'gc>); //~ is not satisfied
 
 fn main() {}

@@ -16,7 +16,7 @@ use kernel_gc::{
     profiler_api::{Attachment, Interest, Keywords, Level, Scans, testing::Checker},
 };
 use nodes::Flavor;
-use std::{ops::Range, thread};
+use std::{ops::Range, thread, time::Duration};
 use world::World;
 
 const ROUNDS: usize = 6;
@@ -36,6 +36,16 @@ const STRESSED: Plan = Plan {
     worlds: 1,
     steps: 60,
     churn: 3,
+};
+
+/// Slices are as short as can be, and the verifier checks what each cycle marked.
+const IN_BACKGROUND: Plan = Plan {
+    heap: |seed| {
+        let heap = Heap::builder().pause_goal(Duration::from_micros(10)).verify(true);
+        heap.stress(40).collector_threads(seed as usize % 3)
+    },
+    churn: 20,
+    ..DEFAULT
 };
 
 fn seeds() -> Range<u64> {
@@ -133,4 +143,14 @@ fn three_threads_with_a_small_nursery() {
 #[test]
 fn three_threads_under_stress_and_the_verifier() {
     on_three_threads(STRESSED);
+}
+
+#[test]
+fn one_thread_with_background_collections() {
+    on_this_thread(IN_BACKGROUND);
+}
+
+#[test]
+fn three_threads_with_background_collections() {
+    on_three_threads(IN_BACKGROUND);
 }

@@ -1,41 +1,75 @@
 //! The start of a minor collection: what the barriers recorded becomes the marker's first work.
 
-use super::marker::{Marker, Step};
+use super::{Marker, Step};
 use crate::memory::{
     Address, GRANULE,
     kind::{Kind, KindId},
     region::Region,
     span::Span,
 };
+use profiler_api::RootSource;
 
 impl Marker {
-    pub(crate) fn take_remembered(&mut self, kinds: &[Kind]) {
-        let regions = self.live.regions;
+    /// Hands the same edges over to the marker of a `background` collection. Returns the number of
+    /// dirty cells that this had passed already.
+    pub(crate) fn take_remembered(
+        &mut self,
+        kinds: &[Kind],
+        mut background: Option<&mut Self>,
+    ) -> usize {
+        let regions = self.live().regions;
         // First, while no member of a gray set can be the marker's own.
-        regions.iter().for_each(|region| self.mark_kept(region));
-        regions.iter().for_each(|region| self.retrace_dirty(region, kinds));
-        // Those objects were measured when they were first marked.
-        self.external_bytes = 0;
+        regions.iter().for_each(|region| self.mark_kept(region, kinds, background.as_deref_mut()));
+        regions
+            .iter()
+            .map(|region| self.retrace_dirty(region, kinds, background.as_deref_mut()))
+            .sum()
+    }
+
+    /// Lists the edges of a part of an object that has been measured already.
+    ///
+    /// # Safety
+    /// `object` is an initialized object of this kind.
+    #[inline]
+    unsafe fn retrace(&mut self, kind: &Kind, object: Address, bytes: core::ops::Range<usize>) {
+        let measured = self.found.external_bytes;
+        // SAFETY: the caller's promise.
+        unsafe { kind.ty.mark_part(object, bytes, self) };
+        self.found.external_bytes = measured;
     }
 
     /// Marks the young objects that a barrier has kept, and leaves them gray.
-    fn mark_kept(&mut self, region: &Region) {
+    fn mark_kept(
+        &mut self,
+        region: &'static Region,
+        kinds: &[Kind],
+        mut background: Option<&mut Self>,
+    ) {
         let mut next = 0;
         while let Some((page, members)) = region.gray.take_page(next..region.frontier.get()) {
             next = page + 1;
             members.for_each(|granule| {
-                if self.live.bitmap(region).set(granule) {
-                    region.gray.insert(granule);
-                    self.expect_gray();
+                if let Some(background) = &mut background {
+                    let span = Span::around(region, page);
+                    background.mark_root(
+                        RootSource::External,
+                        span.object_at(kinds[span.kind().index()].stride, granule),
+                    );
                 }
+                self.work.shade_gray(region, granule);
             });
         }
     }
 
     /// Lists the edges of each written cell of an old object: the whole object if its size is
     /// fixed, and only the elements around the cell if it is a slice.
-    fn retrace_dirty(&mut self, region: &'static Region, kinds: &[Kind]) {
-        let old = self.live.bitmap(region);
+    fn retrace_dirty(
+        &mut self,
+        region: &'static Region,
+        kinds: &[Kind],
+        mut background: Option<&mut Self>,
+    ) -> usize {
+        let (old, marks, mut revisited) = (self.live().bitmap(region), region.mark.get(), 0);
         // The object that was last looked at, and the offset up to which it has been traced.
         let mut done: (Address, usize) = (0, 0);
         let mut next = 0;
@@ -62,9 +96,17 @@ impl Marker {
                     done = (object, card + GRANULE - object);
                     self.log(Step::Remembered(card.saturating_sub(object) / GRANULE), object);
                     // SAFETY: the old bit says that an object starts there (I2).
-                    unsafe { kind.ty.mark_part(object, from..done.1, self) };
+                    unsafe { self.retrace(kind, object, from..done.1) };
+                    if let Some(background) =
+                        background.as_mut().filter(|_| marks.get(region.granule(object)))
+                    {
+                        // SAFETY: as above.
+                        unsafe { background.retrace(kind, object, from..done.1) };
+                        revisited += 1;
+                    }
                 }
             });
         }
+        revisited
     }
 }

@@ -4,7 +4,7 @@
 //! ones go into a table by key, and from then on the marker looks up each object that it finds.
 //! The lists are linked through the ephemerons, and the table grows when they are made.
 
-use super::marker::{Liveness, Marker};
+use super::{Liveness, Marker};
 use crate::{
     memory::{Address, GRANULE, kind::Kind, pointer},
     references::ephemeron::Link,
@@ -63,6 +63,14 @@ impl Waiting {
         self.candidates = if full { self.made } else { self.young };
     }
 
+    /// Takes over the ephemerons that another marker has met. Neither is watching.
+    pub fn absorb(&mut self, other: &mut Self) {
+        self.met += mem::take(&mut other.met);
+        while let Some(link) = other.early.pop() {
+            self.early.push(link);
+        }
+    }
+
     #[inline]
     pub fn is_watching(&self) -> bool {
         !self.by_key.is_empty()
@@ -113,7 +121,7 @@ impl Waiting {
 impl Marker {
     /// Marks the value of every marked ephemeron with a marked key, now and in each later drain.
     pub(crate) fn resolve_ephemerons(&mut self, kinds: &[Kind]) {
-        let waiting = &mut self.ephemerons;
+        let waiting = &mut self.found.ephemerons;
         if waiting.candidates > 0 {
             waiting.by_key.resize(waiting.candidates.next_power_of_two(), Chain(0));
             waiting.woken = mem::take(&mut waiting.early);
@@ -123,11 +131,11 @@ impl Marker {
 
     /// Traces some woken ephemerons again. False if there are none.
     pub(super) fn wake_ephemerons(&mut self, kinds: &[Kind]) -> bool {
-        let any = self.ephemerons.woken.0 != 0;
-        while let Some(link) = self.ephemerons.woken.pop() {
+        let any = self.found.ephemerons.woken.0 != 0;
+        while let Some(link) = self.found.ephemerons.woken.pop() {
             let object = address_of(link);
-            let kind = &kinds[self.live.regions.of(object).kind_at(object).index()];
-            self.ephemerons.met -= 1;
+            let kind = &kinds[self.live().regions.of(object).kind_at(object).index()];
+            self.found.ephemerons.met -= 1;
             // SAFETY: a link starts its ephemeron, which is marked (I2).
             unsafe { kind.ty.mark(&[object], self) };
         }
