@@ -90,7 +90,18 @@ impl Marking<'_> {
     /// # Safety
     /// As for [`Survivors::contains`].
     pub unsafe fn resurrect(&mut self, object: RawGc) {
-        self.marker.mark_root(RootSource::External, object.address());
+        // SAFETY: the caller's promise.
+        unsafe { self.resurrect_all(&[object]) }
+    }
+
+    /// Keeps many objects, faster than one by one.
+    ///
+    /// # Safety
+    /// As for [`Survivors::contains`].
+    pub unsafe fn resurrect_all(&mut self, objects: &[RawGc]) {
+        for object in objects {
+            self.marker.mark_root(RootSource::External, object.address());
+        }
         self.marker.drain(self.kinds);
     }
 }
