@@ -15,7 +15,8 @@ pub(super) fn wants_stress() -> bool {
 }
 
 pub(super) fn build(stress: bool) -> Heap {
-    let builder = Heap::builder().defer_destructors(true);
+    // No helper may trace (F4), and without a pause goal no marking overlaps a callback (F1).
+    let builder = Heap::builder().collector_threads(0).defer_destructors(true);
     let builder = if stress { builder.stress(1).verify(true) } else { builder };
     builder.build().unwrap_or_else(|error| panic!("no arena could be made: {error}"))
 }
