@@ -33,6 +33,7 @@ pub(crate) struct FileRecorder {
     part: u32,
     part_bytes: u64,
     all_bytes: u64,
+    notice_bytes: u64,
     /// Every `Definitions` chunk so far, if the recording rotates.
     definitions: Vec<u8>,
     at_rest: bool,
@@ -71,6 +72,7 @@ impl FileRecorder {
             part: 0,
             part_bytes: header.len() as u64,
             all_bytes: header.len() as u64,
+            notice_bytes: 0,
             definitions: Vec::new(),
             at_rest: false,
             in_scan: false,
@@ -119,6 +121,9 @@ impl FileRecorder {
         }
         self.append(chunk.bytes())?;
         self.at_rest = chunk.is_at_rest();
+        if kind == ChunkKind::Notices {
+            self.notice_bytes += chunk.bytes().len() as u64;
+        }
         match kind {
             ChunkKind::Definitions if self.settings.limit.is_some() => {
                 self.definitions.extend_from_slice(chunk.bytes());
@@ -140,7 +145,7 @@ impl Sink for FileRecorder {
     }
 
     fn interest(&self) -> Interest {
-        self.settings.interest()
+        self.settings.interest_after(self.notice_bytes)
     }
 
     fn write(&mut self, chunk: Chunk<'_>) -> Result<(), String> {

@@ -8,6 +8,8 @@ use core::str::FromStr;
 use profiler_api::wire::Sink;
 use profiler_api::{Attachment, Interest, Keywords, Level, OptionError, Options, Scans};
 
+const USUAL_INTERVAL: u64 = 512 << 10;
+
 /// What to record. It parses from, and displays as, options between commas that are named like
 /// its fields:
 ///
@@ -29,6 +31,9 @@ pub struct Settings {
     pub allocations: bool,
     /// The mean bytes between sampled allocations. By default, 512 KiB.
     pub samples: Option<u64>,
+    /// Whether a file's recorder doubles that interval every few thousand samples, up to the default
+    /// one. A short run is then sampled densely, and a long one cheaply. Off by default.
+    pub taper: bool,
     /// The level of the collector's events. By default, [`Level::Info`].
     pub events: Option<Level>,
     /// Whether objects' labels and maps' keys are left out. Off by default.
@@ -45,7 +50,8 @@ impl Default for Settings {
             scans: Scans::Snapshots,
             births: true,
             allocations: false,
-            samples: Some(512 << 10),
+            samples: Some(USUAL_INTERVAL),
+            taper: false,
             events: Some(Level::Info),
             redact: false,
             limit: None,
@@ -63,6 +69,16 @@ impl Settings {
         interest.union(events(self.events))
     }
 
+    /// Their interest once samples and other notices have taken `bytes` of the recording.
+    #[cfg(feature = "std")]
+    pub(crate) fn interest_after(&self, bytes: u64) -> Interest {
+        const BYTES_PER_DOUBLING: u64 = 64 << 10;
+        let doublings = if self.taper { (bytes / BYTES_PER_DOUBLING).min(32) } else { 0 };
+        let tapered =
+            |first: u64| first.saturating_mul(1 << doublings).min(first.max(USUAL_INTERVAL));
+        Self { samples: self.samples.map(tapered), ..*self }.interest()
+    }
+
     /// Widens the settings until the recording can serve a profiler with this interest.
     pub fn including(self, interest: &Interest) -> Self {
         let suffices = |level: &Option<Level>| {
@@ -77,6 +93,7 @@ impl Settings {
             births: self.births || interest.births,
             allocations: self.allocations || interest.allocations,
             samples: self.samples.into_iter().chain(interest.sample_interval).min(),
+            taper: self.taper && interest.sample_interval.is_none(),
             events: self.events.max(events),
             ..self
         }
@@ -126,6 +143,7 @@ impl FromStr for Settings {
             births: options.take("births")?.unwrap_or(default.births),
             allocations: options.take("allocations")?.unwrap_or(default.allocations),
             samples: options.take("samples")?.map_or(default.samples, size),
+            taper: options.take("taper")?.unwrap_or(default.taper),
             events: options.take("events")?.map_or(default.events, |OrOff(level)| level),
             redact: options.take("redact")?.unwrap_or(default.redact),
             limit: options.take("limit")?.map_or(default.limit, size),
@@ -137,9 +155,15 @@ impl FromStr for Settings {
 
 impl Display for Settings {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Self { scans, births, allocations, samples, events, redact, limit, keep } = *self;
+        let Self { scans, births, allocations, samples, taper, events, redact, limit, keep } =
+            *self;
         let (samples, events) = (OrOff(samples), OrOff(events));
         write!(f, "scans={scans},births={births},allocations={allocations},samples={samples},")?;
-        write!(f, "events={events},redact={redact},limit={},keep={}", OrOff(limit), OrOff(keep))
+        write!(
+            f,
+            "taper={taper},events={events},redact={redact},limit={},keep={}",
+            OrOff(limit),
+            OrOff(keep)
+        )
     }
 }

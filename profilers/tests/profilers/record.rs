@@ -192,3 +192,26 @@ fn a_sink_that_fails_at_any_byte_ends_only_the_recording() {
     snapshots.dedup();
     assert_eq!(snapshots, [0, 1, 2]);
 }
+
+#[test]
+fn a_tapering_interval_widens_as_samples_come_up_to_the_default() {
+    let intervals = |settings: &str| {
+        let (directory, mut heap) = (tempfile::tempdir().unwrap(), TestHeap::new());
+        let recorder = settings.parse::<Settings>().unwrap().to_file(directory.path().join("out"));
+        heap.attach(recorder.unwrap().inline()).unwrap();
+        let mut seen = vec![heap.base().interest().sample_interval.unwrap() >> 10];
+        for _ in 0..15 {
+            for _ in 0..1000 {
+                let object = heap.object("Garbage", 16);
+                heap.sample(object, 1.0, &[]);
+            }
+            heap.collect();
+            seen.push(heap.base().interest().sample_interval.unwrap() >> 10);
+        }
+        seen.dedup();
+        seen
+    };
+    assert_eq!(intervals("samples=128k, taper"), [128, 256, 512]);
+    assert_eq!(intervals("samples=128k"), [128]);
+    assert_eq!(intervals("samples=1M, taper"), [1024]);
+}
