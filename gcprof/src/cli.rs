@@ -40,6 +40,8 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    Demo(demo::Demo),
+    Run(run::Run),
     Record(record::Record),
     Snapshot(snapshot::Snapshot),
     Report(report::Report),
@@ -53,6 +55,8 @@ pub enum Command {
     Grep(grep::Grep),
     Replay(replay::Replay),
     NewPlugin(new_plugin::NewPlugin),
+    #[command(hide = true)]
+    Interpret(interpret::Interpret),
     /// Print a script that completes gcprof's arguments in a shell
     #[command(after_help = examples!("source <(gcprof completions bash)"))]
     Completions {
@@ -64,6 +68,9 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Result<Status> {
         match self {
+            Self::Demo(command) => command.run(),
+            Self::Run(command) => command.run(),
+            Self::Interpret(command) => Ok(command.run()),
             Self::Record(command) => command.run(),
             Self::Snapshot(command) => command.run(),
             Self::Report(command) => command.run(),

@@ -22,7 +22,7 @@ enum Status {
     CheckFailed,
     /// `gcprof` could not do what was asked.
     Error,
-    /// The profiled program failed with this status.
+    /// The profiled program ended with this status.
     Program(u8),
 }
 

@@ -73,6 +73,7 @@ impl SessionArgs {
             samples: what
                 .sample_interval
                 .map_or(default.samples, |Bytes(bytes)| (bytes > 0).then_some(bytes)),
+            taper: default.taper && what.sample_interval.is_none(),
             events: what.events.or(default.events),
             scans: if what.scan_all { profiler_api::Scans::All } else { default.scans },
             limit: what.rotate.map(|Bytes(bytes)| bytes),

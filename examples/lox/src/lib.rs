@@ -18,10 +18,12 @@
 //! | Recovers from a full heap, and runs finalizers | `vm::thread` |
 //! | Collects inside a native function | `vm::sort` |
 //! | Names classes, edges and roots for profilers | `profile` |
+//! | Lets `gcprof` record it | `command` |
 
 #![forbid(unsafe_code)]
 
 mod bytecode;
+mod command;
 mod compiler;
 mod error;
 mod object;
@@ -30,6 +32,7 @@ mod script;
 mod value;
 mod vm;
 
+pub use command::Command;
 pub use error::{Call, Error, SyntaxError};
 pub use script::Script;
-pub use vm::Vm;
+pub use vm::{Program, Vm};

@@ -17,7 +17,12 @@ pub use natives::Native;
 pub use roots::{Finalizers, Globals, Names, Roots, Strings};
 pub use stack::{Frame, Stack};
 
-use crate::{Error, Script};
+use crate::{
+    Error, Script,
+    compiler::compile,
+    object::{Closure, alloc},
+    value::Value,
+};
 use kernel_gc::prelude::*;
 use std::{io::Write, time::Instant};
 use thread::Thread;
@@ -29,6 +34,10 @@ pub struct Vm {
     heap: Heap,
     started: Instant,
 }
+
+/// A script that is ready to run.
+#[derive(Debug)]
+pub struct Program(Handle<Closure<'static>>);
 
 impl Vm {
     /// Defines the natives in `heap`. It fails if the heap's limit leaves no room for them.
@@ -44,7 +53,40 @@ impl Vm {
 
     /// Compiles a script and runs it. What it prints goes to `output`.
     pub fn run(&mut self, script: &Script, output: &mut dyn Write) -> Result<(), Error> {
+        let program = self.compile(script)?;
+        self.execute(program, output)
+    }
+
+    /// Compiles a script.
+    pub fn compile(&mut self, script: &Script) -> Result<Program, Error> {
+        self.enter(|s| {
+            let function = compile(s, &self.roots, script)?;
+            let main = alloc(s, Closure { function, upvalues: GcVec::new() })?;
+            s.describe_sample(|sample| sample.push("(compiler)", &script.name, 0));
+            Ok(Program(Handle::named(s, main, "(script)")))
+        })
+    }
+
+    /// Runs a program that this VM has compiled. If it fails, its calls stay as they were until
+    /// the VM is next used, so that a snapshot shows what they held.
+    ///
+    /// # Panics
+    /// If another VM compiled it.
+    pub fn execute(&mut self, program: Program, output: &mut dyn Write) -> Result<(), Error> {
         let mut thread = Thread::new(&self.roots, output, self.started);
-        self.heap.enter(|s| thread.run_script(s, script))
+        self.enter(|s| {
+            let main = Value::Closure(program.0.get(s));
+            thread.run(s, main)
+        })
+    }
+
+    fn enter<R>(&self, work: impl FnOnce(&mut Scope<'_>) -> R) -> R {
+        self.heap.enter(|s| {
+            s.no_gc((), |cx, ()| {
+                self.roots.stack.get(cx).0.borrow_mut(cx).unwind(cx);
+                out(())
+            });
+            work(s)
+        })
     }
 }

@@ -5,12 +5,7 @@ use super::{
     machine::{Machine, Stop},
     stack::{Calls, Frame},
 };
-use crate::{
-    Error, Script,
-    compiler::compile,
-    object::{Closure, alloc},
-    value::Value,
-};
+use crate::{Error, value::Value};
 use kernel_gc::{AllocError, prelude::*};
 use std::{io::Write, iter, mem, time::Instant};
 
@@ -48,21 +43,9 @@ impl<'vm> Thread<'vm> {
         Self { roots, output, started, text, refusals: 0, nesting: 0, is_finalizing: false }
     }
 
-    pub fn run_script(&mut self, s: &mut Scope<'_>, script: &Script) -> Result<(), Error> {
-        let main = scope!(s.scope((), |()| self.load(s, script)))?;
-        let result = self.call(s, main, []).and_then(|_| self.run_finalizers(s));
-        s.no_gc((), |cx, ()| {
-            self.calls(cx).unwind(cx);
-            out(())
-        });
-        result.map(drop)
-    }
-
-    fn load<'gc>(&self, s: &Scope<'gc>, script: &Script) -> Result<Value<'gc>, Error> {
-        let function = compile(s, self.roots, script)?;
-        let closure = alloc(s, Closure { function, upvalues: GcVec::new() })?;
-        s.describe_sample(|sample| sample.push("(compiler)", &script.name, 0));
-        Ok(Value::Closure(closure))
+    pub fn run<'gc>(&mut self, s: &mut Scope<'gc>, main: Value<'gc>) -> Result<(), Error> {
+        self.call(s, main, [])?;
+        self.run_finalizers(s).map(drop)
     }
 
     /// Calls a Lox value from Rust.

@@ -84,5 +84,5 @@ fn it_records_when_the_environment_says_so() {
 
     let (status, output, message) = record("missing/app.gcprof");
     assert_eq!((status, &*output), (74, ""));
-    assert!(message.starts_with("Could not record: "), "{message}");
+    assert!(message.starts_with("Profiling failed: cannot record to "), "{message}");
 }
