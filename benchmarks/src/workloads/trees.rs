@@ -41,7 +41,10 @@ fn build_unrooted<'gc>(cx: &NoGc<'gc>, depth: u32) -> Gc<'gc, Node<'gc>> {
 }
 
 fn count(node: &Node<'_>) -> u32 {
-    1 + node.left.as_deref().map_or(0, count) + node.right.as_deref().map_or(0, count)
+    match (node.left, node.right) {
+        (Some(left), Some(right)) => 1 + count(&left) + count(&right),
+        _ => 1,
+    }
 }
 
 /// The short-lived trees.
@@ -71,7 +74,10 @@ fn in_arena(depth: u32) -> u32 {
         arena.alloc(Node(child(), child()))
     }
     fn count(node: &Node<'_>) -> u32 {
-        1 + node.0.map_or(0, count) + node.1.map_or(0, count)
+        match node {
+            Node(Some(left), Some(right)) => 1 + count(left) + count(right),
+            _ => 1,
+        }
     }
     let (mut young, old) = (Bump::new(), Bump::new());
     let mut once = |depth| {

@@ -10,10 +10,12 @@ use super::{
 use crate::{
     AllocError, Gc, Trace, Writer,
     error::Refusal,
+    memory::{Address, GRANULE, pointer},
     raw::{
-        RawGc, StaticType,
+        RawGc, Shape, StaticType,
         typed::{Fixed, Slice},
     },
+    threads::mutator::Mutator,
     trace::visitor::ExternalBytes,
 };
 use core::{alloc::Layout, mem::needs_drop, ptr::NonNull, slice};
@@ -23,17 +25,34 @@ pub(crate) unsafe fn value<'gc, T: Trace<'gc>>(
     cx: &(impl Writer<'gc> + ?Sized),
     value: T,
 ) -> Result<Gc<'gc, T>, AllocError<T>> {
-    let slot = charge(cx, slice::from_ref(&value))
-        .and_then(|()| cx.mutator().allocate::<Fixed<T::Of<'static>>>(|| top(cx)));
-    match slot {
-        // SAFETY: the slot is new and is for a `T`. It is filled and rooted before any safepoint.
-        Ok(slot) => unsafe {
-            let object = RawGc::at(slot).as_ptr();
-            object.cast().write(value);
-            Ok(keep(cx, Gc::from_pointer(object)))
-        },
-        Err(refusal) => Err(refusal.with(value)),
+    /// It takes the value along, so that the fast path need not save that around a call.
+    #[cold]
+    #[inline(never)]
+    fn slowly<S: StaticType, T>(
+        mutator: &Mutator,
+        value: T,
+        top: Option<Address>,
+    ) -> Result<Address, AllocError<T>> {
+        match mutator.allocate::<S>(|| top) {
+            Ok(slot) => Ok(fill(slot, value)),
+            Err(refusal) => Err(refusal.with(value)),
+        }
     }
+    #[inline(always)]
+    fn fill<T>(slot: Address, value: T) -> Address {
+        // SAFETY: the slot is new, and is for a `T`.
+        unsafe { pointer::<T>(slot).write(value) };
+        slot
+    }
+    if let Err(refusal) = charge(cx, slice::from_ref(&value)) {
+        return Err(refusal.with(value));
+    }
+    let object = match cx.mutator().bump::<Fixed<T::Of<'static>>>() {
+        Some(slot) => fill(slot, value),
+        None => slowly::<Fixed<T::Of<'static>>, T>(cx.mutator(), value, top(cx))?,
+    };
+    // SAFETY: the object is initialized, and is rooted before any safepoint (I3).
+    Ok(keep(cx, unsafe { Gc::from_pointer(RawGc::at(object).as_ptr()) }))
 }
 
 #[inline(always)]
@@ -87,10 +106,40 @@ pub(super) unsafe fn edited<'gc, T: Trace<'gc> + Copy + 'static>(
     unsafe {
         let object = uninitialized::<Slice<T::Of<'static>>, T>(cx, len)?;
         let first = elements::<T>(object).cast::<T>();
-        (0..len).for_each(|index| first.add(index).write(value));
+        fill_slice(object, len, value);
         let slice = keep(cx, Gc::from_pointer(object));
         edit(slice::from_raw_parts_mut(first, len));
         Ok(slice)
+    }
+}
+
+/// # Safety
+/// `object` is a new slice of `len` elements.
+#[inline(always)]
+unsafe fn fill_slice<T: Copy>(object: NonNull<u8>, len: usize, value: T) {
+    const STORES: usize = 8;
+    let (size, header) = (size_of::<T>(), Shape::slice_header(Layout::new::<T>()));
+    let slot_bytes = (header + len * size).next_multiple_of(GRANULE);
+    // SAFETY: a slot is whole granules, and the header is whole elements and is written again.
+    unsafe {
+        if !header.is_multiple_of(size)
+            || !GRANULE.is_multiple_of(size)
+            || slot_bytes > 2 * STORES * GRANULE
+        {
+            return (0..len)
+                .for_each(|index| object.add(header).cast::<T>().add(index).write(value));
+        }
+        // A fixed number of overlapping stores: `memset` branches on the length, and stalls the
+        // loads that follow it.
+        let store = |granule: usize| {
+            let first = object.add((granule * GRANULE).min(slot_bytes - GRANULE)).cast::<T>();
+            (0..GRANULE / size).for_each(|index| first.add(index).write(value));
+        };
+        (0..STORES).for_each(store);
+        if slot_bytes > STORES * GRANULE {
+            (STORES..2 * STORES).for_each(store);
+        }
+        object.cast().write(len);
     }
 }
 

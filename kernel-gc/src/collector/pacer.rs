@@ -14,8 +14,9 @@ const MIB: usize = 1 << 20;
 const MIN_NURSERY: usize = 2 * MIB;
 /// It grows while much survives, which gives objects more time to die.
 const MAX_NURSERY: usize = 64 * MIB;
-/// The old generation may grow by this much, or else double, between full collections.
-const MIN_GROWTH: usize = 8 * MIB;
+/// The heap may grow by this much, or else double, between full collections. Old objects may take
+/// three quarters of that, and the nursery whatever they have not.
+const MIN_GROWTH: usize = 12 * MIB;
 /// Old garbage goes, at the latest, when this many times the heap has been allocated.
 const MAX_TURNOVER: u64 = 32;
 
@@ -54,7 +55,7 @@ impl Pacer {
             goal: settings.pause_goal,
             old: 0,
             settled: 0,
-            full_at: MIN_GROWTH,
+            full_at: MIN_GROWTH / 4 * 3,
             allocated_since_full: 0,
             minors_since_full: 0,
             warned: false,
@@ -107,7 +108,7 @@ impl Pacer {
         self.old = old;
         if generation == Generation::Full {
             (self.settled, self.allocated_since_full, self.minors_since_full) = (old, 0, 0);
-            self.full_at = old.saturating_add(old.max(MIN_GROWTH));
+            self.full_at = old.saturating_add(old.max(MIN_GROWTH) / 4 * 3);
             self.warned = false;
         } else {
             self.allocated_since_full += allocated as u64;
@@ -123,14 +124,14 @@ impl Pacer {
                 self.nursery -= self.nursery / 4;
             }
         }
-        let most = (self.settled / 2).clamp(4 * MIN_NURSERY, MAX_NURSERY);
-        let (least, most) = self
-            .goal
-            .map_or((MIN_NURSERY, most), |goal| (LEAST_FOR_GOAL, most.min(most_for(goal))));
+        let peak = self.settled.saturating_add(self.settled.max(MIN_GROWTH));
+        let (least, most) =
+            self.goal.map_or((MIN_NURSERY, MAX_NURSERY), |goal| (LEAST_FOR_GOAL, most_for(goal)));
         self.nursery = self.fixed_nursery.unwrap_or(self.nursery.clamp(least, most));
         self.budget = match self.fixed_nursery {
-            None if !self.generational => self.full_at - old,
-            _ => self.nursery,
+            Some(fixed) => fixed,
+            None if !self.generational => peak - old,
+            None => self.nursery.min(peak.saturating_sub(old).max(MIN_NURSERY)),
         };
         let warns = !self.warned && self.progress() >= 3;
         self.warned |= warns;
@@ -154,7 +155,7 @@ impl Pacer {
 
     /// The free pages that the heap will want again before its next full collection.
     pub fn pages_to_keep(&self) -> usize {
-        (self.full_at.saturating_sub(self.old)).saturating_add(self.budget) / PAGE
+        (self.full_at.saturating_sub(self.old) / 3 * 4).max(self.budget) / PAGE
     }
 }
 

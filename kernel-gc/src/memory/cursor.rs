@@ -17,7 +17,11 @@ use super::{
     pointer, prefetch,
     span::Span,
 };
-use core::{cell::Cell, hint::select_unpredictable, ops::Range};
+use core::{
+    cell::Cell,
+    hint::{cold_path, select_unpredictable},
+    ops::Range,
+};
 
 /// A hole with fewer slots is not worth a run of its own.
 const SHORT_HOLE: usize = 16;
@@ -42,13 +46,22 @@ pub(crate) struct Cursor {
     pub countdown: Cell<(usize, usize)>,
     pub kind: KindId,
     pub tracked: bool,
+    /// One site allocates slices of many classes, and could not predict which of them bump.
+    always_links: bool,
     /// The length of the next new span, as a power of two. It grows with use.
     growth: Cell<u8>,
 }
 
 impl Cursor {
     pub fn new(id: KindId, kind: &Kind) -> Self {
-        Self { stride: kind.stride, kind: id, tracked: kind.tracked, ..Self::default() }
+        let always_links = kind.element_bytes != usize::MAX && !kind.is_large();
+        Self {
+            stride: kind.stride,
+            kind: id,
+            tracked: kind.tracked,
+            always_links,
+            ..Self::default()
+        }
     }
 
     /// Takes the next slot, which has `bytes` bytes.
@@ -59,6 +72,13 @@ impl Cursor {
             self.next.set(object + bytes);
             return Some(object);
         }
+        cold_path();
+        self.unlink()
+    }
+
+    /// Takes the next of the linked slots.
+    #[inline(always)]
+    pub fn unlink(&self) -> Option<Address> {
         let object = Some(self.list.get()).filter(|&slot| slot != 0)?;
         // SAFETY: `link_free_slots` wrote it, and the slot has been free since.
         self.list.set(unsafe { pointer::<Address>(object).read() });
@@ -71,15 +91,14 @@ impl Cursor {
     pub fn allow(&self, bytes: usize, interval: usize, may_link: bool) {
         let (next, stride) = (self.next.get(), self.stride.bytes as usize);
         let room = self.run_end.get() - next;
-        let allowed =
-            if may_link && room < SHORT_HOLE * stride && self.run_end.get() < self.end.get() {
-                self.link_free_slots(self.stride.slots_in(bytes.min(MAX_SPAN_PAGES * PAGE)))
-                    * stride
-            } else {
-                let allowed = if room <= bytes { room } else { self.stride.round_down(bytes) };
-                self.limit.set(next + allowed);
-                allowed
-            };
+        let among_survivors = room < SHORT_HOLE * stride && self.run_end.get() < self.end.get();
+        let allowed = if may_link && (self.always_links || among_survivors) {
+            self.link_free_slots(self.stride.slots_in(bytes.min(MAX_SPAN_PAGES * PAGE))) * stride
+        } else {
+            let allowed = if room <= bytes { room } else { self.stride.round_down(bytes) };
+            self.limit.set(next + allowed);
+            allowed
+        };
         self.countdown.set((bytes - allowed, interval));
     }
 

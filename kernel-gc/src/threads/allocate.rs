@@ -27,34 +27,32 @@ const EXTERNAL_LOT: usize = 16 << 10;
 /// How far past a hole's start its successors are fetched.
 const LOOK_AHEAD: usize = 512;
 
+const fn size_of_fixed<T: StaticType>() -> usize {
+    let Shape::Fixed(value) = T::LAYOUT.shape else { panic!("a slice needs a length") };
+    assert!(value.align() <= PAGE, "an object's alignment is at most 2048");
+    if value.size() < value.align() { value.align() } else { value.size() }
+}
+
 impl Mutator {
     #[inline(always)]
     pub(crate) fn allocate<T: StaticType>(
         &self,
         top: impl Fn() -> Option<Address>,
     ) -> Result<Address, Refusal> {
-        let bytes = const {
-            let Shape::Fixed(value) = T::LAYOUT.shape else { panic!("a slice needs a length") };
-            assert!(value.align() <= PAGE, "an object's alignment is at most 2048");
-            if value.size() < value.align() { value.align() } else { value.size() }
-        };
+        self.bump::<T>().map_or_else(|| self.allocate_in_lane::<T>(top()), Ok)
+    }
+
+    /// The fast path of `allocate`.
+    #[inline(always)]
+    pub(crate) fn bump<T: StaticType>(&self) -> Option<Address> {
         self.touch();
-        let bumped =
-            self.lanes.recent_for::<T>().and_then(|lane| lane.cursor.bump(fixed_stride(bytes)));
-        match bumped {
-            Some(object) => Ok(object),
-            None => self.allocate_in_lane::<T>(bytes, top()),
-        }
+        self.lanes.recent_for::<T>()?.cursor.bump(const { fixed_stride(size_of_fixed::<T>()) })
     }
 
     #[cold]
     #[inline(never)]
-    fn allocate_in_lane<T: StaticType>(
-        &self,
-        bytes: usize,
-        top: Option<Address>,
-    ) -> Result<Address, Refusal> {
-        self.allocate_from(&self.lane::<T>().cursor, bytes, top)
+    fn allocate_in_lane<T: StaticType>(&self, top: Option<Address>) -> Result<Address, Refusal> {
+        self.allocate_from(&self.lane::<T>().cursor, const { size_of_fixed::<T>() }, top)
     }
 
     /// Allocates a slice, and writes its length.
@@ -72,10 +70,22 @@ impl Mutator {
             .ok_or(Refusal::TOO_LARGE)?;
         let cursor =
             &lane.classes[if bytes <= MAX_SMALL { size_class(bytes) } else { LARGE_CLASS }];
-        let object = self.allocate_from(cursor, bytes, top)?;
+        let object =
+            cursor.unlink().map_or_else(|| self.allocate_unlinked(cursor, bytes, top), Ok)?;
         // SAFETY: the slot is new, aligned, and has room for the header.
         unsafe { pointer::<usize>(object).write(len) };
         Ok(object)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn allocate_unlinked(
+        &self,
+        cursor: &Cursor,
+        bytes: usize,
+        top: Option<Address>,
+    ) -> Result<Address, Refusal> {
+        self.allocate_from(cursor, bytes, top)
     }
 
     #[inline(always)]
