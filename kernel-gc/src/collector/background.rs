@@ -28,7 +28,7 @@ pub(crate) struct Background {
     pub marker: Box<Marker>,
     pub gc: Collection,
     /// A copy for the collector thread, as mutators add to the heap's own.
-    kinds: Arc<[Kind]>,
+    kinds: Option<Arc<[Kind]>>,
 }
 
 /// The time that a slice may take. Without a clock it is reckoned from the work done.
@@ -128,10 +128,10 @@ impl State {
         };
         self.announce_begin(&gc, gc.start_ns);
         self.space.clear_marks();
-        let mut marker = Marker::new(core.regions, None);
+        let mut marker =
+            self.spare_marker.take().unwrap_or_else(|| Marker::new(core.regions, None));
         marker.reset(Liveness { regions: core.regions, full: true });
-        let marker =
-            &mut self.background.insert(Background { marker, gc, kinds: Arc::new([]) }).marker;
+        let marker = &mut self.background.insert(Background { marker, gc, kinds: None }).marker;
         core.must_be_full.store(1, Relaxed);
         let mark =
             &mut |holder: &super::roots::Holder<'_>, root| marker.mark_root(holder.source, root);
@@ -143,6 +143,7 @@ impl State {
     pub(super) fn abandon_background(&mut self) {
         if let Some(background) = self.background.take() {
             self.announce_cut_short(&background.gc);
+            self.spare_marker = Some(background.marker);
         }
     }
 
@@ -157,10 +158,11 @@ impl State {
     pub(super) fn post_errand(&mut self, core: &'static Core) {
         let Some(crew) = self.marker.crew.as_ref().filter(|_| self.has_help(core)) else { return };
         if let Some(background) = &mut self.background {
-            if background.kinds.len() != self.space.kinds.len() {
-                background.kinds = self.space.kinds.as_slice().into();
-            }
-            let (marker, kinds) = (&raw mut *background.marker, Arc::clone(&background.kinds));
+            background.kinds.take_if(|kinds| kinds.len() != self.space.kinds.len());
+            let kinds = Arc::clone(
+                background.kinds.get_or_insert_with(|| self.space.kinds.as_slice().into()),
+            );
+            let marker = &raw mut *background.marker;
             // SAFETY: the marker is used again only in a pause, and dropped only in one or when the
             // heap closes, all of which recall the errand first. It reads only steady objects.
             unsafe { crew.post(Box::new(move || (*marker).run_beside_mutators(&kinds))) };

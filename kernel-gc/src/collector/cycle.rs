@@ -109,6 +109,7 @@ impl<'a> Cycle<'a> {
         state.expect_end(&gc);
         state.marker.reset(live);
         state.marker.found.absorb(&mut background.marker.found);
+        state.spare_marker = Some(background.marker);
         let request = Request::full(gc.reason);
         Self {
             core,

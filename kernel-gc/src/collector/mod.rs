@@ -61,6 +61,8 @@ pub(crate) struct State {
     pub declared_external: usize,
     /// The full collection that is under way between pauses.
     background: Option<background::Background>,
+    /// Its marker while there is none. A heap with a pause goal has it from the start.
+    spare_marker: Option<Box<Marker>>,
     pub pacer: Pacer,
     /// Why the `COLLECT` flag was raised.
     pub wanted_for: Reason,
@@ -99,6 +101,7 @@ impl Core {
             marker: Marker::new(regions, crew),
             space,
             background: None,
+            spare_marker: settings.pause_goal.map(|_| Marker::new(regions, None)),
             mutators: Vec::new(),
             threads_ever: 0,
             ahead: None,

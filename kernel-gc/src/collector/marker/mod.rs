@@ -135,7 +135,8 @@ impl Marker {
     }
 
     pub(crate) fn reset(&mut self, live: Liveness) {
-        self.listed = 0;
+        (self.listed, self.beside) = (0, false);
+        self.deferred.clear();
         self.work.reset(live);
         self.found =
             Findings { ephemerons: mem::take(&mut self.found.ephemerons), ..Findings::default() };
