@@ -27,6 +27,8 @@ impl Mutator {
         let mut ahead = earlier.unwrap_or(Ahead { generation, took: Duration::ZERO });
         let live = Liveness { regions: core.regions, full: ahead.generation == Generation::Full };
         pause.state.abandon_background();
+        // A run tells its own objects from older ones by the bits that are about to change.
+        pause.state.for_each_mutator(|mutator, state| mutator.close_runs(state));
         let began = pause.began;
         pause.state.prepare_marking(live, earlier.is_some(), began);
         let State { space, marker, references, mutators, .. } = &mut *pause.state;

@@ -13,6 +13,7 @@
 
 use super::{
     Address, GRANULE, PAGE,
+    bitmap::{WORD, mask},
     kind::{Kind, KindId, MAX_SPAN_PAGES, Stride},
     pointer, prefetch,
     span::Span,
@@ -201,11 +202,19 @@ impl Cursor {
         (run.clone(), self.young_bytes(run))
     }
 
+    /// It leaves the old slots of a linked run alone, as a front end may have destroyed one early.
     fn set_initialized(&self, run: Range<Address>) {
-        if let Some(span) = self.span.get() {
-            for object in run.step_by(span.slot_bytes(self.stride)) {
-                span.region.initialized.set(span.region.granule(object));
+        let Some(span @ Span { region, .. }) = self.span.get() else { return };
+        let (stride, mut object) = (span.slot_bytes(self.stride), run.start);
+        while object < run.end {
+            let word = region.granule(object) / WORD;
+            let (end, mut bits) = (run.end.min(region.start + (word + 1) * WORD * GRANULE), 0);
+            while object < end {
+                bits |= mask(region.granule(object));
+                object += stride;
             }
+            let young = bits & !region.old.get().word(word);
+            region.initialized.set_word(word, region.initialized.word(word) | young);
         }
     }
 

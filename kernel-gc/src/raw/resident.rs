@@ -174,7 +174,7 @@ mod tests {
                     new.as_ptr().cast().write(rest);
                     new
                 };
-                let (first, revived, dead) = (cons(None), cons(None), cons(None));
+                let (first, dead, revived) = (cons(None), cons(None), cons(None));
                 root.set([Some(first)]);
                 let marks = heap.mark(generation);
                 assert_eq!([first, revived, dead].map(|o| marks.contains(o)), [true, false, false]);
@@ -192,8 +192,11 @@ mod tests {
                 heap.destroy(revived);
                 heap.destroy(revived);
                 assert_eq!(destroyed.load(Relaxed), 2);
+
+                // Allocating around a tombstone does not bring its destructor back.
+                (0..10).for_each(|_| _ = cons(None));
             }
-            assert_eq!(destroyed.load(Relaxed), 4);
+            assert_eq!(destroyed.load(Relaxed), 14);
         }
     }
 }
