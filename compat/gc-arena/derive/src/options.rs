@@ -36,7 +36,9 @@ impl Options {
                     "unsafe_drop" => mode.replace(Mode::UnsafeDrop).is_some(),
                     "bound" => {
                         let text: LitStr = option.value()?.parse()?;
-                        let clause: Option<WhereClause> = text.parse()?;
+                        let clause: Option<WhereClause> = text.parse().map_err(|_| {
+                            Error::new_spanned(&text, "a bound is empty, or a `where` clause")
+                        })?;
                         let predicates = clause.into_iter().flat_map(|clause| clause.predicates);
                         bound.replace(predicates.collect()).is_some()
                     }

@@ -4,7 +4,7 @@ use super::{OnOwnThread, Shared};
 use crate::{Collect, Collection};
 use kernel_gc::{
     Description, Peek, Visitor,
-    raw::{ObjectType, RawGc, Shape, TypeLayout},
+    raw::{self, ObjectType, RawGc, Shape, TypeLayout},
 };
 use std::{alloc::Layout, any::TypeId, marker::PhantomData, mem::needs_drop, ops::Range, rc::Rc};
 
@@ -58,7 +58,7 @@ unsafe impl ObjectType for CollectType {
     #[inline(always)]
     unsafe fn trace<V: Visitor>(&self, object: RawGc, _: Range<usize>, visitor: &mut V) {
         let shared = &self.shared.0;
-        if !shared.weak.is_tombstone(object) {
+        if (self.has_edges || raw::inspects::<V>()) && !shared.weak.is_tombstone(object) {
             // SAFETY: the caller's promise, and the value has not been dropped.
             unsafe { Collection::visit(shared, visitor, |cc| (self.trace)(object, cc)) }
         }
