@@ -174,10 +174,11 @@ impl Cursor {
         self.open(0..0);
     }
 
-    /// Sends the next allocation down the slow path, which sees what is watched now. The run must
-    /// have been closed.
+    /// Ends the run here, which sends the next allocation down the slow path.
     pub fn interrupt(&self) {
-        self.open(self.position()..self.position());
+        let position = self.position();
+        self.list.set(0);
+        [&self.next, &self.limit, &self.run_end].into_iter().for_each(|edge| edge.set(position));
         self.countdown.take();
     }
 

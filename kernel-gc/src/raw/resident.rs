@@ -154,6 +154,29 @@ mod tests {
     }
 
     #[test]
+    fn allocating_around_a_tombstone_does_not_destroy_it_again() {
+        let (root, destroyed) = (Cell::new([None]), Arc::new(AtomicUsize::new(0)));
+        // SAFETY: the objects are `Cons`es, and `root` outlives the heap.
+        unsafe {
+            let heap = Resident::new(Heap::new());
+            let (cx, range) = (heap.no_gc(), NonNull::from(&root).cast::<[Link; 1]>());
+            raw::add_roots(&cx, "root".into(), RootRange::new(range));
+            let ty = raw::define(&cx, Cons(destroyed.clone()));
+            let cons = |_| {
+                let new = raw::allocate(&cx, ty, 0).unwrap();
+                new.as_ptr().cast::<Link>().write(None);
+                new
+            };
+            let [_, _, tombstone, _] = core::array::from_fn(cons);
+            root.set([Some(tombstone)]);
+            heap.collect(Generation::Full, Reason::Requested);
+            heap.destroy(tombstone);
+            let _: [_; 4] = core::array::from_fn(cons);
+        }
+        assert_eq!(destroyed.load(Relaxed), 8);
+    }
+
+    #[test]
     fn a_collection_goes_on_from_marks_made_ahead() {
         for generation in [Generation::Young, Generation::Full] {
             let (root, destroyed) = (Cell::new([None]), Arc::new(AtomicUsize::new(0)));

@@ -139,16 +139,18 @@ fn a_bytecode_loop_that_leaks_gets_an_error_that_it_can_recover_from() {
 }
 
 #[test]
-fn a_root_stack_that_outgrows_its_region_panics_and_the_heap_works_on() {
-    let heap: Heap = in_region(64 << 10).0.build().unwrap();
+fn a_root_stack_that_outgrows_its_region_panics_and_no_object_is_forgotten() {
+    let (heap, drops): (Heap, _) = (in_region(64 << 10).0.build().unwrap(), Counter::default());
     assert_panics("no page is left for a scope's roots", || {
         heap.enter(|s| {
-            let cell = s.alloc(GcCell::new(s.alloc(0)));
+            let cell = s.alloc(GcCell::new(s.alloc(drops.witness())));
             loop {
                 cell.get(s);
             }
         })
     });
+    heap.collect();
+    assert_eq!((drops.get(), heap.stats().allocated_bytes), (1, 32));
     churn(&heap, 300);
 }
 
