@@ -5,8 +5,8 @@ use addr2line::Loader;
 use std::collections::HashMap;
 use std::path::Path;
 
-/// Frames that start a stack with one of these belong to the allocator, not to its caller.
-const ALLOCATOR: [&str; 6] =
+/// Frames of the collector and the standard library, which would bury the program's own.
+const PLUMBING: [&str; 6] =
     ["kernel_gc::", "profiler_api::", "backtrace::", "std::", "core::", "alloc::"];
 
 /// Replaces each native frame with the calls that were inlined into it. A frame whose module is
@@ -26,18 +26,22 @@ pub(super) fn name_frames(sites: &mut [Site]) {
             });
             stack.extend(named.unwrap_or_else(|| vec![frame]));
         }
-        stack.drain(..stack.iter().position(|frame| !is_allocator(frame)).unwrap_or(0));
-        site.stack = stack;
+        // Below this frame lies only the start of the thread.
+        let own = stack
+            .iter()
+            .take_while(|frame| !frame.function.contains("__rust_begin_short_backtrace"));
+        let own: Vec<_> = own.filter(|frame| !is_plumbing(frame)).cloned().collect();
+        site.stack = if own.is_empty() { stack } else { own };
     }
 }
 
-fn is_allocator(frame: &Location) -> bool {
+fn is_plumbing(frame: &Location) -> bool {
     let function = frame.function.trim_start_matches('<');
     // With line tables alone, an inlined function has no path, and only its file tells.
     let directory = frame.file.rsplit_once("/src/").map_or("", |(directory, _)| directory);
     let (parent, package) = directory.rsplit_once('/').unwrap_or(("", directory));
     let unversioned = package.trim_end_matches(|c: char| c.is_ascii_digit() || ".-".contains(c));
-    ALLOCATOR.iter().any(|name| function.starts_with(name))
+    PLUMBING.iter().any(|name| function.starts_with(name))
         || unversioned == "kernel-gc"
         || parent.ends_with("/library") && ["core", "alloc", "std"].contains(&package)
 }
