@@ -44,7 +44,7 @@ impl Export {
                 (Self::pprof, format!("view it with `go tool pprof -http=: {}`", Quoted(&name)))
             }
             () if ends(".json") => (Self::perfetto, "open it at https://ui.perfetto.dev".into()),
-            () if ends(".html") => (Self::page, "open it in a browser".into()),
+            () if ends(".html") => (Self::page, String::new()),
             () => bail!(
                 "cannot tell the format of {name}; end it in .heapsnapshot for DevTools, .pb.gz for pprof, .json for Perfetto, or .html"
             ),
@@ -53,7 +53,10 @@ impl Export {
         let origin = write(&self, Input::open(&self.source.file)?, output)?;
         origin.progress.finish_and_clear();
         origin.incomplete.iter().for_each(|why| tell(NOTE, "Incomplete:", why));
-        tell(GOOD, "Wrote", format_args!("{name}: {viewer}"));
+        // The page announces itself.
+        if !viewer.is_empty() {
+            tell(GOOD, "Wrote", format_args!("{name}: {viewer}"));
+        }
         Ok(Status::Success)
     }
 

@@ -3,7 +3,7 @@
 use crate::stock::CollectionLog;
 use profiler_api::event::{Phase, Value};
 use profiler_api::{Collection, Event, Interest, Keywords, Level, Marker, ThreadId};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 /// Something that took a while.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -96,33 +96,43 @@ impl Timeline {
         collections.chain(moments).max().unwrap_or(0)
     }
 
-    /// Each time that the collector stopped the mutators, in order, with its collection. The time
-    /// that profilers took to scan a snapshot is left out.
+    /// Each time that the collector stopped the mutators, in order, with its collection. A young
+    /// collection and a slice of a background one that share a stop are one pause, of the latter.
+    /// The time that profilers took to scan a snapshot is left out.
     pub fn pauses(&self) -> Vec<(Span, &Collection)> {
-        let whole = |gc: &Collection| Span {
-            kind: SpanKind::Stop,
-            start_ns: gc.start_ns,
-            end_ns: gc.start_ns.saturating_add(gc.pause_ns),
-        };
-        let (mut cycles, mut blocking): (Vec<&Collection>, Vec<_>) =
-            self.collections().partition(|gc| gc.background);
-        cycles.sort_by_key(|gc| gc.start_ns);
-        blocking.sort_by_key(|gc| gc.start_ns);
-        let mut pauses: Vec<_> = blocking.iter().map(|&gc| (whole(gc), gc)).collect();
-        // A background collection stops the world several times, which only events tell apart.
-        let mut has_stops = vec![false; cycles.len()];
+        let mut collections: Vec<_> = self.collections().collect();
+        collections.sort_by_key(|gc| gc.start_ns);
+        let (cycles, blocking): (Vec<&Collection>, Vec<_>) =
+            collections.iter().partition(|gc| gc.background);
+        let mut slices = Vec::from_iter(self.spans.iter().filter_map(|span| match span.kind {
+            SpanKind::Phase(number, _) => Some((number, span.start_ns)),
+            _ => None,
+        }));
+        slices.sort_unstable();
+
+        let (mut pauses, mut has_stop) = (Vec::new(), HashSet::new());
         for stop in self.spans.iter().filter(|span| span.kind == SpanKind::Stop) {
-            let during = |all: &[&Collection]| {
-                let at = all.partition_point(|gc| gc.start_ns < stop.end_ns).checked_sub(1)?;
-                (stop.start_ns < all[at].start_ns.saturating_add(all[at].duration_ns)).then_some(at)
-            };
-            if let (None, Some(cycle)) = (during(&blocking), during(&cycles)) {
-                has_stops[cycle] = true;
-                pauses.push((*stop, cycles[cycle]));
+            let begun = |all: &[&Collection], by| all.partition_point(|gc| gc.start_ns < by);
+            let inside = &blocking
+                [begun(&blocking, stop.start_ns)..begun(&blocking, stop.end_ns.max(stop.start_ns))];
+            if inside.iter().any(|gc| gc.is_blocking_full()) {
+                continue;
             }
+            let has_slice = |cycle: &&Collection| {
+                let next = slices
+                    .get(slices.partition_point(|&slice| slice < (cycle.number, stop.start_ns)));
+                let is_running = stop.start_ns < cycle.start_ns.saturating_add(cycle.duration_ns);
+                next.is_some_and(|&slice| slice < (cycle.number, stop.end_ns))
+                    || is_running && inside.is_empty()
+            };
+            let cycle = cycles[..begun(&cycles, stop.end_ns)].last().copied().filter(has_slice);
+            pauses.extend(cycle.or(inside.first().copied()).map(|gc| (*stop, gc)));
+            has_stop.extend(inside.iter().copied().chain(cycle).map(|gc| gc.number));
         }
-        let without_stops = cycles.iter().zip(has_stops).filter(|(_, has_stops)| !has_stops);
-        pauses.extend(without_stops.map(|(&gc, _)| (whole(gc), gc)));
+        for gc in collections.into_iter().filter(|gc| !has_stop.contains(&gc.number)) {
+            let end_ns = gc.start_ns.saturating_add(gc.pause_ns);
+            pauses.push((Span { kind: SpanKind::Stop, start_ns: gc.start_ns, end_ns }, gc));
+        }
         pauses.sort_by_key(|(span, _)| span.start_ns);
         pauses
     }
@@ -143,7 +153,8 @@ impl Timeline {
     pub(super) fn add_event(&mut self, event: &Event<'_>) {
         match *event {
             Event::WorldStopping { time_ns, .. } => self.begin(SpanKind::Stop, time_ns),
-            Event::WorldRestarted { time_ns, .. } => self.end(SpanKind::Stop, time_ns),
+            // `WorldRestarted` may come after another thread has stopped the world again.
+            Event::WorldRestarting { time_ns, .. } => self.end(SpanKind::Stop, time_ns),
             Event::PhaseBegin { collection, phase, time_ns } => {
                 self.begin(SpanKind::Phase(collection, phase), time_ns)
             }

@@ -1,7 +1,7 @@
 //! Trace-event JSON, for Perfetto and the Performance panel of Chrome DevTools.
 
 use crate::analysis::{Span, SpanKind, Timeline, pauses};
-use profiler_api::{ThreadId, Usage};
+use profiler_api::{Collection, ThreadId, Usage};
 use serde_json::{Map, Value, json};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -34,31 +34,51 @@ impl Display for Micros {
     }
 }
 
+/// The viewers drop a slice that crosses the end of the one that it began in. This has the ends of
+/// a track's open slices: exact, and as DevTools works them out, in floating point.
+#[derive(Default)]
+struct Nesting(Vec<(u64, f64)>);
+
+impl Nesting {
+    /// The duration to write for the next slice.
+    fn fit(&mut self, start_ns: u64, end_ns: u64) -> Micros {
+        let float = |ns: u64| ns as f64 / 1000.0;
+        while self.0.pop_if(|&mut (end_ns, _)| end_ns <= start_ns).is_some() {}
+        let (outer_ns, outer) = self.0.last().copied().unwrap_or((u64::MAX, f64::MAX));
+        let end_ns = end_ns.min(outer_ns).max(start_ns);
+        let mut length = end_ns - start_ns;
+        while length > 0 && float(start_ns) + float(length) > outer.min(float(end_ns)) {
+            length -= 1;
+        }
+        self.0.push((start_ns + length, float(start_ns) + float(length)));
+        Micros(length)
+    }
+}
+
+fn facts(gc: &Collection) -> Value {
+    json!({
+        "collection": gc.number,
+        "reason": gc.reason.name(),
+        "bytes_before": gc.before.bytes,
+        "bytes_after": gc.after.bytes,
+    })
+}
+
 fn tracks(timeline: &Timeline) -> BTreeMap<Track, Vec<Slice>> {
     let mut tracks = BTreeMap::<Track, Vec<Slice>>::new();
     let mut add = |track, name: &str, start_ns, end_ns, args| {
         tracks.entry(track).or_default().push(Slice { name: name.into(), start_ns, end_ns, args });
     };
-    let facts = |gc: &profiler_api::Collection| json!({"collection": gc.number, "reason": gc.reason.name(), "bytes_before": gc.before.bytes, "bytes_after": gc.after.bytes});
-    for (Span { mut start_ns, end_ns, .. }, gc) in timeline.pauses() {
-        add(
-            Track::Pauses,
-            &format!("{} pause", pauses::kind(gc)),
-            start_ns,
-            Some(end_ns),
-            facts(gc),
-        );
-        for (name, length) in
-            pauses::phases(gc).into_iter().filter(|phase| phase.1 > 0 && !gc.background)
-        {
+    for (Span { start_ns, end_ns, .. }, gc) in timeline.pauses() {
+        let name = format!("{} pause", pauses::kind(gc));
+        add(Track::Pauses, &name, start_ns, Some(end_ns), facts(gc));
+    }
+    for gc in timeline.collections().filter(|gc| !gc.background) {
+        let (mut start_ns, end_ns) = (gc.start_ns, gc.start_ns.saturating_add(gc.pause_ns));
+        for (name, length) in pauses::phases(gc).into_iter().filter(|phase| phase.1 > 0) {
             let phase_end = start_ns.saturating_add(length).min(end_ns);
-            add(
-                Track::Pauses,
-                name,
-                std::mem::replace(&mut start_ns, phase_end),
-                Some(phase_end),
-                json!({}),
-            );
+            add(Track::Pauses, name, start_ns, Some(phase_end), json!({}));
+            start_ns = phase_end;
         }
     }
     for gc in timeline.collections().filter(|gc| gc.background) {
@@ -103,7 +123,7 @@ pub fn write(title: &str, timeline: &Timeline, mut out: impl Write) -> io::Resul
         };
         write!(out, ",\n{}", name("thread_name", tid, &track))?;
         slices.sort_by_key(|slice| (slice.start_ns, Reverse(slice.end_ns)));
-        let mut open_until = Vec::new();
+        let mut nesting = Nesting::default();
         for Slice { name, start_ns, end_ns, args } in slices {
             let (name, ts) = (Value::from(name), Micros(start_ns));
             write!(
@@ -114,11 +134,7 @@ pub fn write(title: &str, timeline: &Timeline, mut out: impl Write) -> io::Resul
                 write!(out, r#""ph":"I","s":"t"}}"#)?;
                 continue;
             };
-            // The viewers drop a slice that crosses the end of the one that it began in.
-            while open_until.pop_if(|end| *end <= start_ns).is_some() {}
-            let end_ns = end_ns.min(open_until.last().copied().unwrap_or(u64::MAX));
-            open_until.push(end_ns);
-            write!(out, r#""ph":"X","dur":{}}}"#, Micros(end_ns.saturating_sub(start_ns)))?;
+            write!(out, r#""ph":"X","dur":{}}}"#, nesting.fit(start_ns, end_ns))?;
         }
     }
     for gc in timeline.collections() {

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 const MS: u64 = 1_000_000;
 
-fn young(base: &mut Base, number: u32, start_ns: u64, pause_ns: u64) {
+pub fn young(base: &mut Base, number: u32, start_ns: u64, pause_ns: u64) {
     let gc = Collection {
         number,
         generation: Generation::Young,
@@ -28,7 +28,7 @@ fn young(base: &mut Base, number: u32, start_ns: u64, pause_ns: u64) {
 fn stop(base: &mut Base, from: u64, to: u64) {
     let generation = Generation::Full;
     base.event(&Event::WorldStopping { generation, thread: ThreadId::new(1), time_ns: from });
-    base.event(&Event::WorldRestarted { generation, time_ns: to });
+    base.event(&Event::WorldRestarting { generation, time_ns: to });
 }
 
 /// A background collection from 10 to 50 ms, with pauses of 1 and 2 ms, and a young one inside.
@@ -119,4 +119,27 @@ fn the_trace_puts_each_kind_of_work_on_its_own_track() {
     );
     assert_eq!(on("Collector thread 1"), "background-mark 15000.0+25000.0");
     assert_eq!(on("Mutator 1"), "allocation-wait 30000.0+3000.0");
+}
+
+#[test]
+fn a_slice_that_shares_a_stop_with_a_young_collection_is_part_of_the_pause() {
+    let survey = survey(|heap| {
+        let (base, phase) = (heap.base(), Phase::FirstPause);
+        let [young, cycle] = [(1, 10 * MS), (2, 11 * MS)].map(|(number, start_ns)| Collection {
+            number,
+            start_ns,
+            ..Collection::default()
+        });
+        let young =
+            Collection { generation: Generation::Young, pause_ns: MS, duration_ns: MS, ..young };
+        let cycle = Collection { background: true, pause_ns: 4 * MS, duration_ns: 4 * MS, ..cycle };
+        base.pre_gc(&young);
+        base.post_gc(&young, None);
+        base.pre_gc(&cycle);
+        base.event(&Event::PhaseBegin { collection: 2, phase, time_ns: 11 * MS });
+        base.event(&Event::PhaseEnd { collection: 2, phase, time_ns: 15 * MS });
+        base.post_gc(&cycle, None);
+        stop(base, 10 * MS, 15 * MS);
+    });
+    assert_eq!(totals(&Pauses::of(survey.timeline()).kinds), [("background", 1, 5)]);
 }

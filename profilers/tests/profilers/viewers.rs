@@ -1,7 +1,7 @@
 //! Exports in the real viewers. `.ci/parts/viewers` installs those, and runs these tests.
 
 use crate::heaps::*;
-use crate::timeline::background_cycle;
+use crate::timeline::{background_cycle, young};
 use crate::v8::import;
 use profiler_api::testing::TestHeap;
 use profiler_api::{Profilable, Slot, Strength};
@@ -167,6 +167,21 @@ fn devtools_places_every_slice_of_a_trace() {
     assert_eq!(micros("Pauses", "mark"), 2000);
     assert_eq!(micros("Background collection", "background-mark"), 29_000);
     assert_eq!(micros("Collector thread 1", "background-mark"), 25_000);
+}
+
+#[test]
+#[ignore = "needs the viewers"]
+fn devtools_places_neighbouring_slices_whatever_their_times() {
+    let (mut rng, mut bytes) = (fastrand::Rng::with_seed(3), Vec::new());
+    let survey = survey(|heap| {
+        (1..500)
+            .for_each(|n| young(heap.base(), n, u64::from(n) * 1_000_003, rng.u64(1000..900_000)));
+    });
+    perfetto::write("app", survey.timeline(), &mut bytes).unwrap();
+    assert_eq!(
+        devtools(script("trace.cjs").arg(file_of(bytes, ".json").path()))["dropped"],
+        json!([])
+    );
 }
 
 /// Four snapshots of a service that keeps every request, and one buffer that it does not keep.

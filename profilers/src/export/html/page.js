@@ -78,7 +78,7 @@ function showLeaks() {
 function showTime() {
   const end = summary.pauses.run_ns;
   if (!end) return byId('time').append(dim('No times were recorded.'));
-  const [left, right, heapBase, pauseBase] = [64, 1150, 140, 215];
+  const [left, right, heapBase, pauseBase] = [chart.background.length ? 110 : 64, 1150, 140, 215];
   const x = ns => left + (right - left) * ns / end;
   const peak = Math.max(1, ...chart.heap.flatMap(([, before, after]) => [before, after]));
   const longest = Math.max(1, summary.pauses.max_ns);
@@ -105,7 +105,7 @@ function showTime() {
       return bar(at, length, pauseBase - height, height, kind, `${kind} (${reason}): ${time(length)}`);
     }),
     chart.background.map(([at, length, name]) => bar(at, length, laneY(name), 10, 'work', `${name}: ${time(length)}`)),
-    lanes.map(name => svg('text', {x: 0, y: laneY(name) + 9}, name))));
+    lanes.map(name => svg('text', {x: left - 8, y: laneY(name) + 9, 'text-anchor': 'end'}, name))));
   const key = (style, mark, text) => [html('span', {class: style}, `\u2003${mark} `), text];
   byId('time').firstChild.append(html('small', {}, key('heap', '━', 'after collecting'), key('heap', '○', 'snapshot'),
     summary.pauses.kinds.flatMap(({name}) => key(name, '■', `${name} pause`))));
@@ -156,6 +156,7 @@ function showHolders() {
 }
 
 function showClasses() {
+  if (!summary.snapshots) return byId('classes').append(dim('No snapshot was taken.'));
   const more = data.class_count - summary.classes.length;
   const rows = summary.classes.map(row => [row.name, count(row.count), bytes(row.bytes), bytes(row.retained)]);
   byId('classes').append(html('div', {class: 'scroll'}, table(['class', 'objects', 'bytes', 'retained'], rows),
