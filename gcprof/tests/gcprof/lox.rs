@@ -134,3 +134,13 @@ fn running_out_of_memory_reports_what_the_failed_call_held() {
     assert_has(&ran.out, "The biggest class is Bytes");
     assert_has(&ran.out, " → List[");
 }
+
+#[test]
+fn samples_add_up_to_what_the_heap_counted() {
+    let place = Place::new();
+    let report = place.run("demo -o demo.gcprof --sample-interval 16k --json").json();
+    let sampled = place.json("allocs demo.gcprof")["total_bytes"].as_f64().unwrap();
+    // One standard error is 2%.
+    let ratio = sampled / report["pauses"]["allocated"].as_f64().unwrap();
+    assert!((0.85..1.15).contains(&ratio), "{ratio}");
+}
