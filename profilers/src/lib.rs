@@ -41,6 +41,8 @@ pub mod v8;
 /// Compiles and runs the examples in the manual.
 #[cfg(doctest)]
 mod manual {
+    #[doc = include_str!("../../docs/embedding.md")]
+    struct Embedding;
     #[doc = include_str!("../../docs/gcprof.md")]
     struct Gcprof;
     #[doc = include_str!("../../docs/plugins.md")]

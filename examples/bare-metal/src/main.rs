@@ -19,6 +19,7 @@ mod stack_check;
 use alloc::{format, string::ToString, vec::Vec};
 use core::convert::Infallible;
 use core::ops::ControlFlow::{Break, Continue};
+use core::time::Duration;
 use kernel_gc::profiler_api::{Attachment, Options};
 use kernel_gc::{Builder, Refused, Shared, host::FixedHost, prelude::*};
 use machine::{Boot, CPUS, Pc, Serial, Status, current_cpu};
@@ -128,8 +129,10 @@ impl System {
             for slice in 0..SLICES_PER_ROUND {
                 heap.enter(|s| {
                     scheduler.run_slice(s);
-                    if slice == current_cpu() {
-                        s.collect();
+                    match slice.checked_sub(current_cpu()) {
+                        Some(0) => s.collect(),
+                        Some(4) => while !s.collect_for(Duration::from_micros(200)) {},
+                        _ => {}
                     }
                     s.run_destructors();
                 });

@@ -3,6 +3,7 @@
 use crate::{log, machine::stack};
 use core::convert::Infallible;
 use core::ops::ControlFlow::{Break, Continue};
+use core::time::Duration;
 use kernel_gc::{Builder, Ephemeron, Finalizer, Weak, host::Host, prelude::*};
 use profilers::record::Settings;
 
@@ -22,7 +23,7 @@ pub fn run(host: impl Host) {
             s.scope((), |s, ()| {
                 build_graphs(s);
                 *deepest = stack::used_by(&mut || {
-                    s.collect_young();
+                    while !s.collect_for(Duration::from_millis(1)) {}
                     s.snapshot();
                 });
                 out(())

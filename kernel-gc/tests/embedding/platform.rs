@@ -64,3 +64,18 @@ fn a_collection_asks_for_a_preempted_task_and_then_names_it() {
         });
     });
 }
+
+#[test]
+fn a_pause_goal_needs_neither_threads_nor_a_clock_to_keep_up() {
+    let builder = Builder::new(FixedHost::new(region(512 * KIB))).collector_threads(2);
+    let heap: Heap = builder.pause_goal(Duration::from_micros(100)).build().unwrap();
+    heap.enter(|s| {
+        let kept = grow(s, None, 5000);
+        for _ in 0..20 {
+            assert_eq!(s.scope((), |s, ()| out(checked_len(grow(s, None, 10_000)))), 10_000);
+        }
+        while !s.collect_for(Duration::from_micros(100)) {}
+        s.verify().unwrap();
+        assert_eq!(checked_len(kept), 5000);
+    });
+}

@@ -51,6 +51,7 @@ fn reads_barriers_and_collections_ask_for_nothing() {
             cells.iter().zip(&*young).for_each(|(cell, &node)| cell.set(s, Some(node)));
             assert!(cells.iter().map(|cell| cell.get(s).unwrap().position).eq(0..WIDTH));
             s.collect_young();
+            while !s.collect_for(std::time::Duration::ZERO) {}
             s.collect();
             assert!(weak.is_cleared() && ephemeron.is_cleared() && s.next_finalizable().is_some());
             assert_eq!(Arc::strong_count(&owners), 2);
