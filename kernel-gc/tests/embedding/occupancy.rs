@@ -6,7 +6,9 @@ use fastrand::Rng;
 use kernel_gc::{AnyGc, prelude::*};
 use std::ops::ControlFlow::{Break, Continue};
 
+/// Unoptimized tests use a small region, where the reserve for roots takes more percentage points.
 const REGION: usize = if cfg!(debug_assertions) { 2 * MIB } else { 64 * MIB };
+const LEEWAY: f64 = if cfg!(debug_assertions) { 2.0 } else { 0.0 };
 
 type Chain<'gc> = Option<AnyGc<'gc>>;
 /// Puts an object at the head of a chain, and gives its size.
@@ -74,18 +76,20 @@ fn one_size_fills_nine_tenths() {
         ("3208", record::<400>),
     ];
     for (bytes, make) in sizes {
-        assert!(worst_percentage(&format!("{bytes} bytes"), &[&[make]], 0.0) >= 90.0);
+        assert!(worst_percentage(&format!("{bytes} bytes"), &[&[make]], 0.0) >= 90.0 - LEEWAY);
     }
 }
 
 #[test]
 fn phases_that_die_together_fill_three_quarters() {
-    assert!(worst_percentage("phases", PHASES, 0.0) >= 75.0);
+    assert!(worst_percentage("phases", PHASES, 0.0) >= 75.0 - LEEWAY);
 }
 
 #[test]
 fn holes_between_survivors_serve_their_own_types_again() {
-    assert!(worst_percentage("one phase repeated, 5% survive", &[PHASES[1]; 6], 0.05) >= 75.0);
+    assert!(
+        worst_percentage("one phase repeated, 5% survive", &[PHASES[1]; 6], 0.05) >= 75.0 - LEEWAY
+    );
     // Objects never move, and a page holds one type, so this figure has no floor.
     worst_percentage("phases, 5% survive", PHASES, 0.05);
 }

@@ -8,6 +8,7 @@ use kernel_gc::{
 use profilers::record::Settings;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 /// Wider than any mark stack.
 const WIDTH: usize = 10_000;
@@ -38,7 +39,8 @@ fn reads_barriers_and_collections_ask_for_nothing() {
     let owners = Arc::new(());
     heap.enter(|s| {
         let cells = s.alloc_with(WIDTH, |_| GcCell::new(None));
-        s.collect();
+        // This makes the second marker.
+        while !s.collect_for(Duration::ZERO) {}
         let (young, weak, ephemeron) = s.scope((), |s, ()| {
             let [doomed, finalized] = [0; 2].map(|n| s.alloc(n));
             s.register_finalizer(finalized, Finalizer::Ordinary).unwrap();
@@ -51,7 +53,7 @@ fn reads_barriers_and_collections_ask_for_nothing() {
             cells.iter().zip(&*young).for_each(|(cell, &node)| cell.set(s, Some(node)));
             assert!(cells.iter().map(|cell| cell.get(s).unwrap().position).eq(0..WIDTH));
             s.collect_young();
-            while !s.collect_for(std::time::Duration::ZERO) {}
+            while !s.collect_for(Duration::ZERO) {}
             s.collect();
             assert!(weak.is_cleared() && ephemeron.is_cleared() && s.next_finalizable().is_some());
             assert_eq!(Arc::strong_count(&owners), 2);
