@@ -4,6 +4,7 @@ use crate::{
     AllocError, AnyGc, Concrete, Mode, Refused, Scope, Stats, VerifyError,
     collector::{pause::Request, verifier},
     error::Refusal,
+    raw::StaticType,
     threads::mutator::Status,
 };
 use alloc::sync::Arc;
@@ -128,7 +129,11 @@ impl<'s, M: Mode> Scope<'s, M> {
     /// });
     /// ```
     pub fn name_type<T: ?Sized + Concrete<'s>>(&self, name: &str) {
-        let first = self.mutator.lane::<T::Erased>().cursor.kind;
+        self.name_erased::<T::Erased>(name);
+    }
+
+    pub(crate) fn name_erased<T: StaticType>(&self, name: &str) {
+        let first = self.mutator.lane::<T>().cursor.kind;
         let state = &mut *self.mutator.core.lock();
         state.profiling.rename(&mut state.space, first, name);
     }

@@ -45,6 +45,33 @@ pub trait Describe<'gc> {
 
     /// Names the value that a map, or a [`Keyed`], keeps under this key.
     fn name_key(&self, _peek: &Peek<'gc>, _name: &mut KeyName<'_>) {}
+
+    /// Names element `index` of the array or `Vec` in this object's `field`, as when a VM's stack
+    /// holds its variables. `field` is empty in a tuple struct.
+    fn name_element(
+        &self,
+        _peek: &Peek<'gc>,
+        _field: &str,
+        _index: usize,
+        _name: &mut KeyName<'_>,
+    ) {
+    }
+
+    /// Describes a slice of these values, which is one object: an instance with its fields inline.
+    /// By default it gives the length.
+    fn describe_slice(slice: &[Self], _peek: &Peek<'gc>, description: &mut Description<'_>)
+    where
+        Self: Sized,
+    {
+        description.length(slice.len());
+    }
+
+    /// Names element `index` of such a slice.
+    fn name_in_slice(_slice: &[Self], _peek: &Peek<'gc>, _index: usize, _name: &mut KeyName<'_>)
+    where
+        Self: Sized,
+    {
+    }
 }
 
 /// The context of a [`Describe`]: it can read cells, and nothing else.
@@ -148,7 +175,7 @@ impl<'a> Description<'a> {
     }
 }
 
-/// What [`Describe::name_key`] fills in.
+/// What [`Describe::name_key`] fills in, and the methods that name elements.
 pub struct KeyName<'a> {
     text: &'a mut Scratch,
     pub(crate) part: Part,

@@ -2,7 +2,7 @@
 
 use super::table::{HashCode, Table};
 use crate::{
-    AllocError, Concrete, Context, Gc, Mode, Object, Pointee, Reader, Trace, Visitor, Weak,
+    AllocError, Concrete, Context, Gc, Mode, Object, Pointee, Reader, Scope, Trace, Visitor, Weak,
     Weakness, api::context::keep, error::or_panic,
 };
 use core::{fmt, hash::Hash};
@@ -28,6 +28,11 @@ impl<T: ?Sized + Pointee> Interner<'_, T> {
 
 // As in `GcMap`, `Concrete` keeps the unrooted objects that `Eq` sees from escaping.
 impl<'gc, T: ?Sized + Concrete<'gc> + Hash + Eq> Interner<'gc, T> {
+    /// Names its storage for profilers, like [`GcVec::name_storage`](crate::GcVec::name_storage).
+    pub fn name_storage<M: Mode>(s: &Scope<'gc, M>, name: &str) {
+        Table::<Weak<'gc, T>>::name(s, name);
+    }
+
     /// The object that equals `value`.
     pub fn get(&self, cx: &impl Reader<'gc>, value: &T) -> Option<Gc<'gc, T>> {
         self.find(cx, self.0.hash(value), value)

@@ -2,8 +2,8 @@
 
 use super::table::Table;
 use crate::{
-    Admits, AllocError, Concrete, Context, Describe, Description, Keyed, Peek, Reader, Trace,
-    Writer, api::context::keep, error::or_panic,
+    Admits, AllocError, Concrete, Context, Describe, Description, Keyed, Mode, Peek, Reader, Scope,
+    Trace, Writer, api::context::keep, error::or_panic,
 };
 use core::{borrow::Borrow, fmt, hash::Hash};
 
@@ -49,6 +49,11 @@ impl<'gc, K: Trace<'gc> + Copy + Hash + Eq, V: Trace<'gc> + Copy> GcMap<'gc, K, 
         K: Borrow<Q>,
     {
         self.0.find(self.0.hash(key), |entry| entry.key.borrow() == key)
+    }
+
+    /// Names its storage for profilers, like [`GcVec::name_storage`](crate::GcVec::name_storage).
+    pub fn name_storage<M: Mode>(s: &Scope<'gc, M>, name: &str) {
+        Table::<Keyed<K, V>>::name(s, name);
     }
 
     /// The value under `key`.

@@ -5,7 +5,7 @@
 //! run a destructor that enters the heap and changes the container, so all is read again after it.
 
 use crate::{
-    AnyGc, GcCell, Trace, Writer,
+    AnyGc, GcCell, Mode, Scope, Trace, Writer,
     api::{allocate, context::keep, pointee::elements},
     error::Refusal,
     raw::{RawGc, typed::Slice},
@@ -45,6 +45,10 @@ impl<T> Storage<'_, T> {
 }
 
 impl<'gc, T: Trace<'gc> + Copy> Storage<'gc, T> {
+    pub fn name<M: Mode>(s: &Scope<'gc, M>, name: &str) {
+        s.name_erased::<BufferType<T::Of<'static>>>(name);
+    }
+
     /// Appends `value` if there is room.
     #[inline(always)]
     pub fn push<C: Writer<'gc>>(&self, cx: &C, value: T) -> bool {

@@ -4,7 +4,7 @@
 //! not rooted, and its closures reach no safepoint.
 
 use super::storage::Storage;
-use crate::{GcCell, Trace, Writer, error::Refusal};
+use crate::{GcCell, Mode, Scope, Trace, Writer, error::Refusal};
 use core::{
     cell::Cell,
     hash::{BuildHasher, Hash},
@@ -56,6 +56,10 @@ fn probes(hash: HashCode, slots: usize) -> impl Iterator<Item = usize> {
 }
 
 impl<'gc, E: Trace<'gc> + Copy> Table<'gc, E> {
+    pub fn name<M: Mode>(s: &Scope<'gc, M>, name: &str) {
+        Storage::<Option<Entry<E>>>::name(s, name);
+    }
+
     /// The slot and the entry with this hash that `matches`.
     #[inline]
     pub fn find(&self, hash: HashCode, mut matches: impl FnMut(&E) -> bool) -> Option<(usize, E)> {

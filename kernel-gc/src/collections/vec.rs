@@ -2,8 +2,8 @@
 
 use super::storage::Storage;
 use crate::{
-    Admits, AllocError, Context, Describe, Description, GcCell, Peek, Reader, Trace, Visitor,
-    Writer,
+    Admits, AllocError, Context, Describe, Description, GcCell, Mode, Peek, Reader, Scope, Trace,
+    Visitor, Writer,
     error::{Refusal, or_panic},
 };
 use core::fmt;
@@ -27,6 +27,12 @@ impl<'gc, T: Trace<'gc> + Copy> GcVec<'gc, T> {
     /// An empty array. It allocates nothing.
     pub const fn new() -> Self {
         Self(Storage::new())
+    }
+
+    /// Gives profilers a name for the storage of all arrays of this type. A snapshot counts storage
+    /// with its owner, but an allocation is reported before it has one.
+    pub fn name_storage<M: Mode>(s: &Scope<'gc, M>, name: &str) {
+        Storage::<T>::name(s, name);
     }
 
     /// The number of elements.

@@ -2,8 +2,8 @@
 
 use super::table::Table;
 use crate::{
-    Admits, AllocError, AnyGc, Context, Ephemeron, Gc, Reader, Trace, Writer, api::context::keep,
-    error::or_panic,
+    Admits, AllocError, AnyGc, Context, Ephemeron, Gc, Mode, Reader, Scope, Trace, Writer,
+    api::context::keep, error::or_panic,
 };
 use core::fmt;
 
@@ -33,6 +33,11 @@ impl<V> WeakMap<'_, V> {
 impl<'gc, V: Trace<'gc> + Copy> WeakMap<'gc, V> {
     fn find(&self, key: AnyGc<'gc>) -> Option<(usize, Gc<'gc, Ephemeron<'gc, V>>)> {
         self.0.find(self.0.hash(&key), |entry| entry.has_key(key))
+    }
+
+    /// Names its storage for profilers, like [`GcVec::name_storage`](crate::GcVec::name_storage).
+    pub fn name_storage<M: Mode>(s: &Scope<'gc, M>, name: &str) {
+        Table::<Gc<'gc, Ephemeron<'gc, V>>>::name(s, name);
     }
 
     /// The value under `key`.

@@ -20,6 +20,8 @@ pub(crate) struct Found {
     pub slot: Address,
     pub target: Option<Address>,
     pub part: Option<Part>,
+    /// The outermost index that it lies under.
+    pub element: Option<usize>,
     pub hold: Hold,
 }
 
@@ -42,13 +44,19 @@ impl Sink for &mut dyn FnMut(Found) {
 pub(crate) struct Slots<S> {
     sink: S,
     part: Option<Part>,
+    element: Option<usize>,
     hold: Hold,
 }
 
 impl<S: Sink> Slots<S> {
     #[inline(always)]
     pub fn new(sink: S) -> Self {
-        Self { sink, part: None, hold: Hold::Strong }
+        Self { sink, part: None, element: None, hold: Hold::Strong }
+    }
+
+    #[inline(always)]
+    fn found(&mut self, slot: Address, target: Option<Address>, hold: Hold) {
+        self.sink.found(Found { slot, target, part: self.part, element: self.element, hold });
     }
 
     #[inline(always)]
@@ -62,17 +70,17 @@ impl<S: Sink> Visit for Slots<S> {
 
     #[inline(always)]
     fn edge(&mut self, slot: Address, target: Address) {
-        self.sink.found(Found { slot, target: Some(target), part: self.part, hold: self.hold });
+        self.found(slot, Some(target), self.hold);
     }
 
     #[inline(always)]
     fn null(&mut self, slot: Address) {
-        self.sink.found(Found { slot, target: None, part: self.part, hold: self.hold });
+        self.found(slot, None, self.hold);
     }
 
     #[inline(always)]
     fn weak(&mut self, slot: Address, target: Address) {
-        self.sink.found(Found { slot, target: Some(target), part: self.part, hold: Hold::Weak });
+        self.found(slot, Some(target), Hold::Weak);
     }
 
     fn ephemeron(&mut self, link: &Link, value: impl FnOnce(&mut Self)) {
@@ -86,13 +94,16 @@ impl<S: Sink> Visit for Slots<S> {
 
     #[inline(always)]
     fn within(&mut self, part: Part, edges: impl FnOnce(&mut Self)) {
-        let outer = self.part;
+        let (outer, element) = (self.part, self.element);
         if outer.is_none() || !(self.is_keyed() || matches!(part, Part::Field(_) | Part::Index(_)))
         {
             self.part = Some(part);
         }
+        if let Part::Index(index) = part {
+            self.element.get_or_insert(index);
+        }
         edges(self);
-        self.part = outer;
+        (self.part, self.element) = (outer, element);
     }
 
     #[inline(always)]

@@ -149,7 +149,7 @@ impl SpanScan<'_, '_> {
                 } else {
                     scan.object(info)
                 }
-                let sink = Edges { core, regions, object, size, describes, scratch, scan };
+                let sink = Edges { ty, core, regions, object, size, describes, scratch, scan };
                 trace_whole(ty, object, &mut Slots::new(sink));
             }
         });
@@ -188,7 +188,8 @@ unsafe fn describe(
 }
 
 /// Reports the edges of one object.
-struct Edges<'a, 's> {
+struct Edges<'a, 's, T> {
+    ty: &'a T,
     core: &'static Core,
     regions: Regions,
     object: Address,
@@ -198,10 +199,31 @@ struct Edges<'a, 's> {
     scan: &'a mut Scan<'s>,
 }
 
-impl Sink for Edges<'_, '_> {
+impl<T: ObjectType> Edges<'_, '_, T> {
+    /// The name that the object has for an element, or else `part`.
     #[inline(always)]
-    fn found(&mut self, Found { slot, target, part, hold }: Found) {
+    fn name_element(&mut self, part: Option<Part>, element: Option<usize>) -> Option<Part> {
+        let (field, index) = match (part, element) {
+            (Some(Part::Field(field)), Some(index)) if self.describes => (field, index),
+            (Some(Part::Index(index)), _) if self.describes => ("", index),
+            _ => return part,
+        };
+        let mut name = KeyName::new(self.scratch);
+        // SAFETY: the object is of this type, the world is stopped, and the method is generic over
+        // the brand.
+        unsafe {
+            let (object, peek) = (RawGc::at(self.object), Peek::new(self.core.host()));
+            self.ty.name_element(object, &peek, field, index, &mut name);
+        }
+        if matches!(name.part, Part::UnnamedEntry) { part } else { Some(name.part) }
+    }
+}
+
+impl<T: ObjectType> Sink for Edges<'_, '_, T> {
+    #[inline(always)]
+    fn found(&mut self, Found { slot, target, part, element, hold }: Found) {
         let Some(target) = target else { return };
+        let part = self.name_element(part, element);
         let offset = Some(slot.wrapping_sub(self.object)).filter(|&offset| offset < self.size);
         self.scan.edge(Edge {
             target: self.regions.id(target),

@@ -1,7 +1,7 @@
 //! How a type of object is described to a heap.
 
 use super::RawGc;
-use crate::{Description, Peek, Visitor};
+use crate::{Description, KeyName, Peek, Visitor};
 use core::{alloc::Layout, ops::Range};
 
 /// How an object is laid out.
@@ -64,6 +64,21 @@ pub unsafe trait ObjectType: Send + Sync + 'static {
     /// `object` is an initialized object of this type. `peek` does not outlive the call.
     #[inline]
     unsafe fn describe(&self, _object: RawGc, _peek: &Peek<'static>, _to: &mut Description<'_>) {}
+
+    /// Names the edges under [`Visitor::element`] `index`, in an object's `field` or in none.
+    ///
+    /// # Safety
+    /// As for [`describe`](Self::describe).
+    #[inline]
+    unsafe fn name_element(
+        &self,
+        _object: RawGc,
+        _peek: &Peek<'static>,
+        _field: &str,
+        _index: usize,
+        _name: &mut KeyName<'_>,
+    ) {
+    }
 
     /// Runs a dead object's destructor.
     ///

@@ -1,7 +1,9 @@
 //! The [`ObjectType`]s of the safe API. Each `T` here has the brand `'static` (I6).
 
 use super::{ObjectType, RawGc, Shape, StaticType, TypeLayout};
-use crate::{Description, Peek, Trace, Visitor, api::pointee::elements, trace::visitor::matters};
+use crate::{
+    Description, KeyName, Peek, Trace, Visitor, api::pointee::elements, trace::visitor::matters,
+};
 use core::{alloc::Layout, any::type_name, marker::PhantomData, mem::needs_drop, ops::Range};
 
 /// A sized value.
@@ -52,6 +54,19 @@ unsafe impl<T: Trace<'static> + 'static> ObjectType for Fixed<T> {
         unsafe { object.as_ptr().cast::<T>().as_ref() }.__describe(peek, to);
     }
 
+    #[inline(always)]
+    unsafe fn name_element(
+        &self,
+        object: RawGc,
+        peek: &Peek<'static>,
+        field: &str,
+        index: usize,
+        name: &mut KeyName<'_>,
+    ) {
+        // SAFETY: the caller's promise.
+        unsafe { object.as_ptr().cast::<T>().as_ref() }.__name_element(peek, field, index, name);
+    }
+
     unsafe fn destroy(&self, object: RawGc) {
         // SAFETY: the caller's promise.
         unsafe { object.as_ptr().cast::<T>().drop_in_place() }
@@ -91,13 +106,27 @@ unsafe impl<T: Trace<'static> + 'static, Name: ?Sized + 'static, const HELPER: b
     }
 
     #[inline(always)]
-    unsafe fn describe(&self, object: RawGc, _: &Peek<'static>, to: &mut Description<'_>) {
+    unsafe fn describe(&self, object: RawGc, peek: &Peek<'static>, to: &mut Description<'_>) {
         if HELPER {
             to.helper();
         } else {
             // SAFETY: the caller's promise.
-            to.length(unsafe { elements::<T>(object.as_ptr()) }.len());
+            let slice = unsafe { &*elements::<T>(object.as_ptr()) };
+            T::__describe_slice(slice, peek, to);
         }
+    }
+
+    #[inline(always)]
+    unsafe fn name_element(
+        &self,
+        object: RawGc,
+        peek: &Peek<'static>,
+        _: &str,
+        index: usize,
+        name: &mut KeyName<'_>,
+    ) {
+        // SAFETY: the caller's promise.
+        T::__name_in_slice(unsafe { &*elements(object.as_ptr()) }, peek, index, name);
     }
 
     unsafe fn destroy(&self, object: RawGc) {

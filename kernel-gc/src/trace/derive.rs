@@ -77,6 +77,33 @@ macro_rules! __impl_trace {
         fn __name_key(&self, peek: &$crate::Peek<$gc>, name: &mut $crate::KeyName<'_>) {
             <Self as $crate::Describe<$gc>>::name_key(self, peek, name)
         }
+
+        fn __name_element(
+            &self,
+            peek: &$crate::Peek<$gc>,
+            field: &str,
+            index: usize,
+            name: &mut $crate::KeyName<'_>,
+        ) {
+            <Self as $crate::Describe<$gc>>::name_element(self, peek, field, index, name)
+        }
+
+        fn __describe_slice(
+            slice: &[Self],
+            peek: &$crate::Peek<$gc>,
+            description: &mut $crate::Description<'_>,
+        ) {
+            <Self as $crate::Describe<$gc>>::describe_slice(slice, peek, description)
+        }
+
+        fn __name_in_slice(
+            slice: &[Self],
+            peek: &$crate::Peek<$gc>,
+            index: usize,
+            name: &mut $crate::KeyName<'_>,
+        ) {
+            <Self as $crate::Describe<$gc>>::name_in_slice(slice, peek, index, name)
+        }
     };
 }
 

@@ -63,6 +63,21 @@ pub unsafe trait Trace<'gc>: Sized {
     #[doc(hidden)]
     #[inline]
     fn __name_key(&self, _peek: &Peek<'gc>, _name: &mut KeyName<'_>) {}
+
+    /// The derive routes this and the next two to the methods of [`Describe`](crate::Describe).
+    #[doc(hidden)]
+    #[inline]
+    fn __name_element(&self, _: &Peek<'gc>, _field: &str, _index: usize, _: &mut KeyName<'_>) {}
+
+    #[doc(hidden)]
+    #[inline]
+    fn __describe_slice(slice: &[Self], _: &Peek<'gc>, description: &mut Description<'_>) {
+        description.length(slice.len());
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    fn __name_in_slice(_: &[Self], _: &Peek<'gc>, _index: usize, _: &mut KeyName<'_>) {}
 }
 
 /// Changes the brand of a value (I6).

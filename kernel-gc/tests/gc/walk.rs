@@ -2,7 +2,7 @@
 
 use crate::support::{assert_panics, inside, link};
 use kernel_gc::{
-    Describe, Description, Peek, Shown, Weak,
+    Describe, Description, KeyName, Peek, Shown, Weak,
     prelude::*,
     profiler_api::{Interest, Scans, Step},
 };
@@ -113,6 +113,55 @@ fn a_runtime_names_its_classes_labels_edges_and_keys() {
         for part in [session, ".user", ".headers", "[key]", "[\"host\"]", "Vec<u8> None None +100"]
         {
             assert!(said.iter().any(|line| line == part), "{part} is not in {said:#?}");
+        }
+    });
+}
+
+#[test]
+fn a_runtime_names_elements_slices_and_storage() {
+    #[derive(Trace)]
+    #[trace(describe)]
+    struct Frame<'gc> {
+        registers: Vec<Gc<'gc, u8>>,
+        spills: [Gc<'gc, u8>; 1],
+    }
+    impl<'gc> Describe<'gc> for Frame<'gc> {
+        fn name_element(&self, _: &Peek<'gc>, field: &str, index: usize, name: &mut KeyName<'_>) {
+            if field == "registers" {
+                name.property(format_args!("r{index}"));
+            }
+        }
+
+        fn describe_slice(_: &[Self], _: &Peek<'gc>, description: &mut Description<'_>) {
+            description.class("Stack");
+        }
+
+        fn name_in_slice(slice: &[Self], _: &Peek<'gc>, index: usize, name: &mut KeyName<'_>) {
+            if index + 1 == slice.len() {
+                name.property("top");
+            }
+        }
+    }
+    Heap::new().enter(|s| {
+        let byte = s.alloc(0);
+        s.alloc(Frame { registers: vec![byte; 2], spills: [byte] });
+        s.alloc_with(2, |_| Frame { registers: Vec::new(), spills: [byte] });
+        GcVec::<u16>::name_storage(s, "Words");
+        s.alloc(GcVec::new()).push(s, 0u16);
+        let mut said = Vec::new();
+        let walked = s.view_heap(Interest::NONE.scans(Scans::All), |mut heap| {
+            heap.walk(|step| {
+                match step {
+                    Step::Start(object) => said.push(object.class.name.to_owned()),
+                    Step::Field(field) => *said.last_mut().unwrap() += &field.slot.to_string(),
+                    Step::End => {}
+                }
+                Continue(())
+            })
+        });
+        walked.unwrap();
+        for object in ["Frame.r0.r1.spills", "Stack[0].top", "Words"] {
+            assert!(said.iter().any(|line| line == object), "{object} is not in {said:#?}");
         }
     });
 }
