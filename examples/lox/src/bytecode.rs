@@ -5,7 +5,7 @@
 
 use crate::{object::Name, value::Value};
 use kernel_gc::prelude::*;
-use std::{cell::Cell, ops::Range, rc::Rc};
+use std::{cell::Cell, num::NonZeroUsize, ops::Range, rc::Rc};
 
 pub type Register = u16;
 
@@ -121,11 +121,21 @@ impl Test {
     }
 }
 
-/// A name that a function looks up, and the position at which it last found it.
+/// A name that a function looks up, and where it last found it. It holds numbers and not pointers
+/// for that, so it needs no barrier and keeps no class alive.
 #[derive(Trace)]
 pub struct Site<'gc> {
     pub name: Name<'gc>,
+    /// A position among [`Members`](crate::object::Members).
     pub hint: Cell<usize>,
+    /// The id of a [`Shape`](crate::instance::Shape), and the slot that the name has in it.
+    pub field: Cell<(u64, Option<NonZeroUsize>)>,
+}
+
+impl<'gc> Site<'gc> {
+    pub fn new(name: Name<'gc>) -> Self {
+        Self { name, hint: Cell::default(), field: Cell::default() }
+    }
 }
 
 /// What is known of an instruction, apart from what it does.

@@ -12,7 +12,7 @@
 //!
 //! | To see how a runtime | Read |
 //! |---|---|
-//! | Lays out its values and objects | `value`, `object` |
+//! | Lays out its values and objects | `value`, `object`, `instance` |
 //! | Holds its roots | `vm::roots` |
 //! | Runs bytecode with no rooting, and leaves the loop to collect | `vm::interpreter` |
 //! | Recovers from a full heap, and runs finalizers | `vm::thread` |
@@ -26,6 +26,7 @@ mod bytecode;
 mod command;
 mod compiler;
 mod error;
+mod instance;
 mod object;
 mod profile;
 mod script;

@@ -1,11 +1,12 @@
-//! The objects of Lox. What profilers call them is in [`profile`](crate::profile).
+//! The objects of Lox, apart from [instances](crate::instance). What profilers call them is in [`profile`](crate::profile).
 
 use crate::{
     bytecode::{Function, Site},
+    instance::Shape,
     value::{Key, Value},
     vm::Native,
 };
-use kernel_gc::{AllocError, AnyWeak, Keyed, prelude::*};
+use kernel_gc::{AllocError, AnyGc, AnyWeak, Keyed, prelude::*};
 use std::{
     cell::Cell,
     fmt::{self, Display, Formatter},
@@ -33,12 +34,12 @@ impl Display for Symbol {
     }
 }
 
-/// A few values by name: fields, methods, captured variables or globals. As they are [`Keyed`],
+/// A few values by name: methods, captured variables or globals. As they are [`Keyed`],
 /// profilers show each under its name.
 pub type Members<'gc, T> = GcVec<'gc, Keyed<Name<'gc>, T>>;
 
 /// The position and value of the member that `site` names. It looks first where the site last
-/// found it, which for objects that are built alike is where it is.
+/// found it, which is nearly always where it is.
 #[inline(always)]
 pub fn find<'gc, T: Trace<'gc> + Copy>(
     cx: &NoGc<'gc>,
@@ -63,51 +64,10 @@ pub struct Class<'gc> {
     /// Its own and those that it inherits.
     pub methods: Members<'gc, Gc<'gc, Closure<'gc>>>,
     pub init: GcCell<Option<Gc<'gc, Closure<'gc>>>>,
+    /// That of a new instance, once there has been one.
+    pub shape: GcCell<Option<Gc<'gc, Shape<'gc>>>>,
     /// How many fields a new instance gets room for.
     pub usual_fields: Cell<usize>,
-}
-
-#[derive(Trace)]
-#[trace(describe)]
-pub struct Instance<'gc> {
-    pub class: Gc<'gc, Class<'gc>>,
-    pub fields: Members<'gc, Value<'gc>>,
-}
-
-impl<'gc> Instance<'gc> {
-    /// One odd instance must not make all later ones huge.
-    const MOST_USUAL_FIELDS: usize = 16;
-
-    #[inline]
-    pub fn new(cx: &NoGc<'gc>, class: Gc<'gc, Class<'gc>>) -> Result<Gc<'gc, Self>, AllocError> {
-        let instance = alloc(cx, Self { class, fields: GcVec::new() })?;
-        instance.fields.try_reserve_exact(cx, class.usual_fields.get())?;
-        Ok(instance)
-    }
-
-    /// False if the field is new and there is no room for it.
-    #[inline(always)]
-    pub fn set(&self, cx: &NoGc<'gc>, site: &Site<'gc>, value: Value<'gc>) -> bool {
-        let (fields, field) = (&self.fields, Keyed { key: site.name, value });
-        match find(cx, fields, site) {
-            Some((at, _)) => fields.set(cx, at, field),
-            None if fields.len() < fields.capacity() => fields.push(cx, field),
-            None => return false,
-        }
-        true
-    }
-
-    /// Makes room for a field that its class did not expect.
-    #[cold]
-    pub fn grow(&self, cx: &NoGc<'gc>) -> Result<(), AllocError> {
-        match self.fields.len() {
-            few @ ..Self::MOST_USUAL_FIELDS => {
-                self.class.usual_fields.update(|usual| usual.max(few + 1));
-                self.fields.try_reserve_exact(cx, 1)
-            }
-            _ => self.fields.try_reserve(cx, 1),
-        }
-    }
 }
 
 #[derive(Trace)]
@@ -159,7 +119,37 @@ pub struct WeakRef<'gc>(pub AnyWeak<'gc>);
 
 #[derive(Default, Trace)]
 #[trace(describe)]
-pub struct WeakMap<'gc>(pub kernel_gc::WeakMap<'gc, Value<'gc>>);
+pub struct WeakMap<'gc> {
+    pub entries: kernel_gc::WeakMap<'gc, Value<'gc>>,
+    /// Counting takes a pass, so this has the last count and the `Machine::epoch` that it holds for.
+    pub counted: Cell<(usize, u64)>,
+}
+
+impl<'gc> WeakMap<'gc> {
+    pub fn len(&self, cx: &NoGc<'gc>, epoch: u64) -> usize {
+        if self.counted.get().1 != epoch {
+            self.counted.set((self.entries.count(cx), epoch));
+        }
+        self.counted.get().0
+    }
+
+    pub fn set(
+        &self,
+        cx: &NoGc<'gc>,
+        key: AnyGc<'gc>,
+        value: Value<'gc>,
+    ) -> Result<(), AllocError> {
+        let is_new = self.entries.try_insert(cx, key, value)?.is_none();
+        self.counted.update(|(count, epoch)| (count + usize::from(is_new), epoch));
+        Ok(())
+    }
+
+    pub fn remove(&self, cx: &NoGc<'gc>, key: AnyGc<'gc>) -> Option<Value<'gc>> {
+        let removed = self.entries.remove(cx, key)?;
+        self.counted.update(|(count, epoch)| (count - 1, epoch));
+        Some(removed)
+    }
+}
 
 /// One call of `onFinalize`, and those before it on the same object.
 #[derive(Trace)]

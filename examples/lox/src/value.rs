@@ -1,7 +1,8 @@
 //! The values of Lox.
 
 use crate::{
-    object::{BoundMethod, Class, Closure, Instance, List, Map, WeakMap, WeakRef},
+    instance::{Fields, Instance},
+    object::{BoundMethod, Class, Closure, List, Map, WeakMap, WeakRef},
     vm::Native,
 };
 use kernel_gc::{AnyGc, prelude::*};
@@ -98,9 +99,14 @@ impl PartialEq for Value<'_> {
     }
 }
 
-impl Display for Value<'_> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        match *self {
+impl<'gc> Value<'gc> {
+    /// What `print` shows.
+    pub fn display(self, cx: &impl Reader<'gc>) -> impl Display {
+        fmt::from_fn(move |f| self.fmt(cx, f))
+    }
+
+    fn fmt(self, cx: &impl Reader<'gc>, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
             Self::Nil => f.write_str("nil"),
             Self::False => f.write_str("false"),
             Self::True => f.write_str("true"),
@@ -111,11 +117,13 @@ impl Display for Value<'_> {
                 number => number.fmt(f),
             },
             Self::Native(_) => f.write_str("<native fn>"),
-            Self::Instance(instance) => write!(f, "{} instance", instance.class.name),
+            Self::Instance(instance) => {
+                write!(f, "{} instance", Fields::of(cx, &instance).shape.class.name)
+            }
             Self::Closure(closure) => write!(f, "<fn {}>", closure.function.name()),
             Self::String(text) => f.write_str(&text),
             Self::Class(class) => class.name.fmt(f),
-            Self::BoundMethod(bound) => bound.method.fmt(f),
+            Self::BoundMethod(bound) => bound.method.fmt(cx, f),
             Self::Bytes(bytes) => write!(f, "<{} bytes>", bytes.len()),
             Self::List(_) => f.write_str("List instance"),
             Self::Map(_) => f.write_str("Map instance"),

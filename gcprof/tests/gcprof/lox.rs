@@ -132,7 +132,7 @@ fn running_out_of_memory_reports_what_the_failed_call_held() {
     let ran = place.run("run app.lox --heap-limit 1M");
     assert_eq!((ran.status, &*ran.err), (70, "Out of memory. [line 3] in load()\n"));
     assert_has(&ran.out, "The biggest class is Bytes");
-    assert_has(&ran.out, " → List[");
+    assert_has(&ran.out, "all in load() → List[");
 }
 
 #[test]

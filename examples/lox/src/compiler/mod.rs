@@ -13,14 +13,14 @@ mod variables;
 use crate::{
     Error, Script,
     bytecode::{Capture, Function, Local, Op, Site},
-    object::{Name, alloc},
+    object::{Name, Symbol, alloc},
     value::Value,
     vm::Roots,
 };
 use emitter::{Emitter, Jump};
 use kernel_gc::{AllocError, ById, prelude::*};
 use scanner::Kind;
-use std::{cell::Cell, collections::HashMap, rc::Rc};
+use std::{collections::HashMap, rc::Rc};
 use tokens::Tokens;
 use variables::InScope;
 
@@ -86,7 +86,7 @@ struct Unit<'a, 'gc> {
     name: Option<Name<'gc>>,
     arity: u8,
     code: Emitter<'gc>,
-    sites: HashMap<ById<'gc, crate::object::Symbol>, u16>,
+    sites: HashMap<ById<'gc, Symbol>, u16>,
     functions: Vec<Gc<'gc, Function<'gc>>>,
     captures: Vec<(Name<'gc>, Capture)>,
     /// The variables in scope, by register, and those that have left it.
@@ -126,10 +126,7 @@ impl<'gc> Unit<'_, 'gc> {
             code: self.code.code.into(),
             places: self.code.places.into(),
             constants: self.code.constants.into(),
-            sites: sites
-                .iter()
-                .map(|(name, _)| Site { name: name.0, hint: Cell::new(0) })
-                .collect(),
+            sites: sites.iter().map(|(name, _)| Site::new(name.0)).collect(),
             functions: self.functions.into(),
             captures: self.captures.into(),
             locals: self.locals.into(),

@@ -6,6 +6,7 @@ use super::{
 };
 use crate::{
     bytecode::{Op, Test},
+    instance::{self, Fields},
     object::{Closure, Variable},
     profile,
     value::Value,
@@ -154,8 +155,13 @@ impl<'gc> Machine<'_, '_, 'gc> {
                     let Value::Instance(instance) = r![object] else {
                         return Err(fail(format_args!("Only instances have fields.")));
                     };
-                    while !instance.set(cx, site!(site), r![from]) {
-                        allocating!(instance.grow(cx));
+                    while !Fields::of(cx, &instance).set(cx, site!(site), r![from]) {
+                        allocating!(instance::make_room(
+                            cx,
+                            self.thread.roots,
+                            &instance,
+                            site!(site)
+                        ));
                     }
                 }
                 Op::GetSuper { this, class, site } => {

@@ -3,7 +3,8 @@
 use super::{Globals, Native, interpreter::check_arity, stack::OpenUpvalues, thread::Thread};
 use crate::{
     bytecode::{Capture, Function, Site},
-    object::{BoundMethod, Class, Closure, Instance, Name, alloc, find},
+    instance::{self, Fields},
+    object::{BoundMethod, Class, Closure, Name, alloc, find},
     value::Value,
 };
 use kernel_gc::{AllocError, Keyed, prelude::*};
@@ -14,6 +15,8 @@ pub struct Machine<'a, 'vm, 'gc> {
     pub cx: &'a NoGc<'gc>,
     pub thread: &'a mut Thread<'vm>,
     pub globals: &'gc Globals<'gc>,
+    /// Tells this stretch between collections from every other.
+    pub epoch: u64,
 }
 
 /// Why the interpreter returns to its thread. The last instruction has changed nothing.
@@ -65,13 +68,15 @@ impl<'gc> Machine<'_, '_, 'gc> {
     #[inline(always)]
     pub fn field(&self, object: Value<'gc>, site: &Site<'gc>) -> Option<Value<'gc>> {
         let Value::Instance(instance) = object else { return None };
-        find(self.cx, &instance.fields, site).map(|(_, value)| value)
+        Fields::of(self.cx, &instance).get(self.cx, site)
     }
 
     #[inline(always)]
     pub fn method(&self, object: Value<'gc>, site: &Site<'gc>) -> Result<Value<'gc>, Stop> {
         match object {
-            Value::Instance(instance) => self.inherited(Value::Class(instance.class), site),
+            Value::Instance(instance) => {
+                self.inherited(Value::Class(Fields::of(self.cx, &instance).shape.class), site)
+            }
             _ => Native::method_of(object, site.name, "methods").map(Value::Native),
         }
     }
@@ -120,7 +125,7 @@ impl<'gc> Machine<'_, '_, 'gc> {
             Value::Class(class) => {
                 let init = class.init.get(self.cx);
                 check_arity(init.map_or(0, |init| init.function.arity), window.len() - 1)?;
-                (Value::Instance(Instance::new(self.cx, class)?), init)
+                (Value::Instance(instance::new(self.cx, self.thread.roots, class)?), init)
             }
             _ => return Err(fail(format_args!("Can only call functions and classes."))),
         };
@@ -166,8 +171,9 @@ impl<'gc> Machine<'_, '_, 'gc> {
 
     #[cold]
     pub fn class(&self, name: Name<'gc>) -> Result<Value<'gc>, AllocError> {
-        let (methods, init) = (GcVec::new(), GcCell::new(None));
-        alloc(self.cx, Class { name, methods, init, usual_fields: Cell::new(0) }).map(Value::Class)
+        let (methods, init, shape) = (GcVec::new(), GcCell::new(None), GcCell::new(None));
+        alloc(self.cx, Class { name, methods, init, shape, usual_fields: Cell::new(0) })
+            .map(Value::Class)
     }
 
     #[cold]
@@ -200,7 +206,7 @@ impl<'gc> Machine<'_, '_, 'gc> {
 
     #[inline(never)]
     pub fn print(&mut self, value: Value<'gc>) -> Result<(), Stop> {
-        writeln!(self.thread.output, "{value}").map_err(Stop::Write)
+        writeln!(self.thread.output, "{}", value.display(self.cx)).map_err(Stop::Write)
     }
 }
 

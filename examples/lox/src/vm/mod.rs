@@ -15,7 +15,7 @@ mod thread;
 
 pub use natives::Native;
 pub use roots::{Finalizers, Globals, Names, Roots, Strings};
-pub use stack::{Frame, Stack};
+pub use stack::{Calls, Frame, Stack};
 
 use crate::{
     Error, Script,

@@ -96,9 +96,9 @@ impl<'gc> Machine<'_, '_, 'gc> {
         let cx = self.cx;
         let result = match (native, this, arguments) {
             (Native::Clock, _, []) => Some(self.thread.started.elapsed().as_secs_f64().into()),
-            (Native::Str, _, [value]) => {
-                Some(self.string(|text| write!(text, "{value}").expect("a `String` takes it"))?)
-            }
+            (Native::Str, _, [value]) => Some(self.string(|text| {
+                write!(text, "{}", value.display(cx)).expect("a `String` takes it")
+            })?),
             (Native::Bytes, _, &[len]) => {
                 let len =
                     whole(len).ok_or_else(|| must("Size", "be a whole number, at least 0"))?;
@@ -136,15 +136,17 @@ impl<'gc> Machine<'_, '_, 'gc> {
             (Native::Length, Value::Map(map), []) => Some((map.0.len() as f64).into()),
 
             (Native::Get, Value::WeakMap(map), [key]) => {
-                key.object().and_then(|it| map.0.get(cx, it))
+                key.object().and_then(|it| map.entries.get(cx, it))
             }
             (Native::Set, Value::WeakMap(map), &[key, value]) => {
-                map.0.try_insert(cx, object("Key", key)?, value).map(|_| None)?
+                map.set(cx, object("Key", key)?, value).map(|()| None)?
             }
             (Native::Remove, Value::WeakMap(map), [key]) => {
-                key.object().and_then(|key| map.0.remove(cx, key))
+                key.object().and_then(|key| map.remove(cx, key))
             }
-            (Native::Length, Value::WeakMap(map), []) => Some((map.0.count(cx) as f64).into()),
+            (Native::Length, Value::WeakMap(map), []) => {
+                Some((map.len(cx, self.epoch) as f64).into())
+            }
 
             (Native::Target, Value::WeakRef(weak), []) => {
                 weak.0.upgrade(cx).and_then(|target| Value::from_object(cx, target))
@@ -203,8 +205,8 @@ fn whole(value: Value<'_>) -> Option<usize> {
 
 #[inline]
 fn index(List(items): &List<'_>, index: Value<'_>) -> Result<usize, Stop> {
-    whole(index).filter(|&index| index < items.len()).ok_or_else(|| match index {
-        Value::Number(_) => fail(format_args!("No index {index} in a list of {}.", items.len())),
-        _ => must("Index", "be a number"),
+    whole(index).filter(|&index| index < items.len()).ok_or_else(|| match index.number() {
+        Some(index) => fail(format_args!("No index {index} in a list of {}.", items.len())),
+        None => must("Index", "be a number"),
     })
 }

@@ -18,6 +18,7 @@ pub struct Roots {
     pub finalizers: Handle<Finalizers<'static>>,
     strings: Handle<Strings<'static>>,
     names: Handle<Names<'static>>,
+    last_number: Cell<u64>,
 }
 
 /// The compiler gives each global a slot, which is `None` until the global is defined.
@@ -59,6 +60,7 @@ impl Roots {
             finalizers: Handle::named(s, alloc(s, Finalizers::default())?, named("(runtime)")),
             strings: Handle::named(s, alloc(s, Strings::default())?, named("(runtime)")),
             names: Handle::named(s, alloc(s, names)?, named("(runtime)")),
+            last_number: Cell::new(0),
         };
         let globals = roots.globals.get(s);
         for (name, native) in Native::FUNCTIONS {
@@ -66,6 +68,12 @@ impl Roots {
         }
         s.describe_sample(|sample| sample.push("(start)", "", 0));
         Ok(roots)
+    }
+
+    /// A number that is not 0, and that this VM has not given before.
+    pub fn unique_number(&self) -> u64 {
+        self.last_number.update(|last| last + 1);
+        self.last_number.get()
     }
 
     /// The one string that has this text.

@@ -2,10 +2,10 @@
 
 use crate::{
     Call,
-    object::{Closure, Upvalue, Variable},
+    object::{Closure, Upvalue, Variable, alloc},
     value::Value,
 };
-use kernel_gc::prelude::*;
+use kernel_gc::{AllocError, prelude::*};
 
 /// One borrow, and so one barrier, covers all that the interpreter does to it between two
 /// collections.
@@ -62,14 +62,18 @@ impl<'gc> Calls<'gc> {
 pub struct OpenUpvalues<'gc>(Vec<(usize, Gc<'gc, Upvalue<'gc>>)>);
 
 impl<'gc> OpenUpvalues<'gc> {
+    pub fn slot(&self, index: usize) -> usize {
+        self.0[index].0
+    }
+
     pub fn capture(
         &mut self,
         cx: &NoGc<'gc>,
         slot: usize,
-    ) -> Result<Gc<'gc, Upvalue<'gc>>, kernel_gc::AllocError> {
+    ) -> Result<Gc<'gc, Upvalue<'gc>>, AllocError> {
         let at = self.0.partition_point(|&(open, _)| open < slot);
         if self.0.get(at).is_none_or(|&(open, _)| open != slot) {
-            let upvalue = crate::object::alloc(cx, Upvalue(GcCell::new(Variable::Open(slot))))?;
+            let upvalue = alloc(cx, Upvalue(GcCell::new(Variable::Open(slot))))?;
             self.0.insert(at, (slot, upvalue));
         }
         Ok(self.0[at].1)

@@ -83,7 +83,8 @@ impl<'vm> Thread<'vm> {
     fn resume(&mut self, s: &mut Scope<'_>) -> Result<bool, Error> {
         let Leaf(stop) = s.no_gc((), |cx, ()| {
             let (mut calls, globals) = (self.calls(cx), Gc::into_ref(self.roots.globals.get(cx)));
-            out(Leaf(Machine { cx, thread: self, globals }.run(&mut calls)))
+            let epoch = self.roots.unique_number();
+            out(Leaf(Machine { cx, thread: self, globals, epoch }.run(&mut calls)))
         });
         match stop {
             Stop::Left => return Ok(false),

@@ -4,5 +4,6 @@ mod command;
 mod errors;
 mod limits;
 mod model;
+mod profiles;
 mod programs;
 mod support;
