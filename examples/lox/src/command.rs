@@ -7,6 +7,7 @@ use std::{
     fmt::Display,
     io::{self, IsTerminal},
     path::PathBuf,
+    time::Duration,
 };
 
 const CANNOT_RECORD: u8 = 74;
@@ -20,6 +21,12 @@ pub struct Command {
     /// The most memory that the heap may take, such as 64M
     #[arg(long, value_name = "SIZE")]
     heap_limit: Option<Bytes>,
+    /// Aim to keep each collection's pause below this, such as 1ms
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    pause_goal: Option<Duration>,
+    /// The most threads that help the collector to mark [default: the spare CPUs, up to 3]
+    #[arg(long, value_name = "N")]
+    collector_threads: Option<usize>,
     /// Collect after every Nth allocation, and verify the heap each time
     #[arg(long, value_name = "N")]
     stress: Option<u32>,
@@ -78,6 +85,12 @@ impl Command {
         let mut heap = Heap::builder();
         if let Some(Bytes(limit)) = self.heap_limit {
             heap = heap.limit(limit.try_into().unwrap_or(usize::MAX));
+        }
+        if let Some(goal) = self.pause_goal {
+            heap = heap.pause_goal(goal);
+        }
+        if let Some(threads) = self.collector_threads {
+            heap = heap.collector_threads(threads);
         }
         if let Some(period) = self.stress {
             heap = heap.stress(period).verify(true);

@@ -134,9 +134,11 @@ impl<'a, 'gc> Fields<'a, 'gc> {
             Some(slot) => &slots[slot.get()],
             None => match (find(cx, &shape.transitions, site), slots.get(shape.len + 1)) {
                 (Some((_, wider)), Some(free)) => {
-                    let head =
-                        if slots[0].is_annex(cx) { Content::ShapeOfAnnex } else { Content::Shape };
-                    slots[0].0.set(cx, head(wider));
+                    let head = match slots[0].is_annex(cx) {
+                        true => Content::ShapeOfAnnex(wider),
+                        false => Content::Shape(wider),
+                    };
+                    slots[0].0.set(cx, head);
                     free
                 }
                 _ => return false,

@@ -10,15 +10,7 @@
 //! # Ok::<(), lox::Error>(())
 //! ```
 //!
-//! | To see how a runtime | Read |
-//! |---|---|
-//! | Lays out its values and objects | `value`, `object`, `instance` |
-//! | Holds its roots | `vm::roots` |
-//! | Runs bytecode with no rooting, and leaves the loop to collect | `vm::interpreter` |
-//! | Recovers from a full heap, and runs finalizers | `vm::thread` |
-//! | Collects inside a native function | `vm::sort` |
-//! | Names classes, edges and roots for profilers | `profile` |
-//! | Lets `gcprof` record it | `command` |
+//! The README says which file shows which use of the collector.
 
 #![forbid(unsafe_code)]
 

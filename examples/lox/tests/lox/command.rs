@@ -29,6 +29,8 @@ fn it_prints_only_what_the_program_prints() {
     let source = "\u{feff}gc();\r\nsnapshot();\r\nprint 1;";
     assert_eq!(run_file(source, &[]), (0, "1\n".into(), String::new()));
     assert_eq!(run_file(source, &["--stress", "1"]), (0, "1\n".into(), String::new()));
+    let background = ["--pause-goal", "1ms", "--collector-threads", "1"];
+    assert_eq!(run_file(source, &background), (0, "1\n".into(), String::new()));
     assert_eq!(run_file("", &[]), (0, String::new(), String::new()));
 }
 

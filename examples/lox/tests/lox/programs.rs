@@ -2,7 +2,7 @@
 
 use crate::support::{limited, run, stressed};
 use kernel_gc::Heap;
-use std::fs;
+use std::{fs, time::Duration};
 
 fn all_pass(heap: impl Fn() -> Heap, save: impl Fn(&str) -> String) {
     for file in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/programs")).unwrap() {
@@ -29,6 +29,15 @@ fn under_stress_with_the_verifier() {
 fn with_full_collections_only() {
     let heap = || Heap::builder().generational(false).stress(3).verify(true).build().unwrap();
     all_pass(heap, str::to_owned);
+}
+
+#[test]
+fn with_marking_in_slices_and_in_the_background() {
+    for threads in [0, 2] {
+        let heap =
+            || Heap::builder().pause_goal(Duration::from_micros(10)).collector_threads(threads);
+        all_pass(|| heap().stress(1).verify(true).build().unwrap(), str::to_owned);
+    }
 }
 
 #[test]
