@@ -139,10 +139,17 @@ impl Fold<'_> {
             }
         }
         // `List[3]` reads better than `List.items[3]`, unless there is another field to mean.
-        if self.new.within.len() == first_range + 1 {
+        // An object that is no container keeps the name, or `Session.history[3]` would lose it.
+        if self.new.within.len() == first_range + 1 && self.stands_for_storage(owner, &size) {
             self.new.within.pop();
         }
         size
+    }
+
+    /// Whether `owner` has a length, or the references just copied are its own named fields.
+    fn stands_for_storage(&self, owner: u32, size: &Size) -> bool {
+        let last = self.new.within.last().map(|(copied, _)| self.new.slot(copied.end as usize - 1));
+        size.length.max(self.old.length(Node(owner))) > 0 || matches!(last, Some(Slot::Field(_)))
     }
 
     fn copy_helper(&mut self, edge: usize, owner: u32, size: &mut Size) {

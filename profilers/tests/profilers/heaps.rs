@@ -51,6 +51,10 @@ pub fn storage(heap: &mut TestHeap, owner: ObjectId, field: &str, size: u64) -> 
     storage
 }
 
+fn lengthen(heap: &mut TestHeap, container: ObjectId) {
+    *heap.describe(container).length.get_or_insert(0) += 1;
+}
+
 /// A list of `length` nodes from the root `head`.
 pub fn chain(heap: &mut TestHeap, length: usize) -> Vec<ObjectId> {
     let nodes: Vec<_> = (0..length).map(|_| heap.object("Node", 16)).collect();
@@ -78,6 +82,7 @@ impl Service {
         let (session, list) = (heap.object("Session", 32), heap.object("List", 32));
         let key = format!("\"u{}\"", self.histories.len());
         heap.edge(self.table, Slot::Entry(Some(&key)), session, Strength::Strong);
+        lengthen(heap, self.table);
         let fields = storage(heap, session, "fields", 48);
         heap.field(fields, "history", list);
         self.histories.push(storage(heap, list, "items", 128));
@@ -86,6 +91,7 @@ impl Service {
     pub fn request(&self, heap: &mut TestHeap, user: usize) -> ObjectId {
         let (request, body) = (heap.object("Request", 64), heap.object("Bytes", 1024));
         heap.push(self.histories[user], request).field(request, "body", body);
+        lengthen(heap, self.histories[user]);
         heap.sample(request, 1.0, &[at("handle", 12), at("main", 40)]);
         heap.sample(body, 1.0, &[at("read", 5), at("handle", 11), at("main", 40)]);
         request
