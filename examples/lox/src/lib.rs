@@ -29,3 +29,12 @@ pub use command::Command;
 pub use error::{Call, Error, SyntaxError};
 pub use script::Script;
 pub use vm::{Program, Vm};
+
+/// Compiles and runs the examples that need both a collector and profilers.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../../README.md")]
+    struct Readme;
+    #[doc = include_str!("../../../docs/collector.md")]
+    struct Collector;
+}
