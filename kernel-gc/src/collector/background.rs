@@ -39,7 +39,9 @@ struct Allowance<'a> {
 }
 
 impl Allowance<'_> {
-    fn is_left(&self) -> bool {
+    /// Counts a step that traced `objects`, and tells whether time is left.
+    fn spend(&mut self, objects: usize) -> bool {
+        self.objects += objects.max(256);
         let assumed =
             ASSUMED_PER_OBJECT.saturating_mul(self.objects.try_into().unwrap_or(u32::MAX));
         Some(self.core.now()).filter(|now| !now.is_zero()).unwrap_or(assumed) < self.deadline
@@ -63,13 +65,17 @@ impl State {
             objects: 0,
         };
         let starts = start.filter(|_| self.background.is_none());
+        if let Some(crew) = &self.marker.crew {
+            let errand = if self.background.is_some() {
+                Phase::BackgroundMark
+            } else {
+                Phase::BackgroundSweep
+            };
+            let time_ns = self.profiling.nanos(began);
+            crew.report(&mut self.profiling.base, errand, time_ns);
+        }
         if self.background.is_none() && (starts.is_some() || !self.has_help(core)) {
-            while self.space.tidy_some(core.host()) {
-                allowance.objects += 256;
-                if !allowance.is_left() {
-                    break;
-                }
-            }
+            self.tidy(&mut allowance);
         }
         let phase = match starts.filter(|_| self.space.is_tidy()) {
             Some(reason) => self.begin_background(core, reason, began),
@@ -93,8 +99,7 @@ impl State {
         let drained = loop {
             let before = marker.found.objects;
             let drained = marker.run(&space.kinds);
-            allowance.objects += (marker.found.objects - before).max(256);
-            if drained || !allowance.is_left() {
+            if drained || !allowance.spend(marker.found.objects - before) {
                 break drained;
             }
         };
@@ -113,6 +118,18 @@ impl State {
         let Some(background) = self.background.take_if(|_| drained) else { return Ok(None) };
         self.profiling.base.event(&Event::Drained { objects, time_ns });
         Cycle::resume(core, self, background, ended).run().map(Some)
+    }
+
+    /// Goes on with what the last full collection left to do.
+    fn tidy(&mut self, allowance: &mut Allowance<'_>) {
+        if self.space.is_tidy() {
+            return;
+        }
+        let (core, collection, phase) =
+            (allowance.core, self.stats.collections as u32, Phase::BackgroundSweep);
+        self.profiling.timed(core, |time_ns| Event::PhaseBegin { collection, phase, time_ns });
+        while self.space.tidy_some(core.host()) && allowance.spend(0) {}
+        self.profiling.timed(core, |time_ns| Event::PhaseEnd { collection, phase, time_ns });
     }
 
     fn begin_background(&mut self, core: &'static Core, reason: Reason, now: Duration) -> Phase {

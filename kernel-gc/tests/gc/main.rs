@@ -1,6 +1,7 @@
 //! The collector's promises, through its public API.
 
 mod allocation;
+mod background;
 mod barriers;
 mod collections;
 mod destructors;
@@ -11,6 +12,7 @@ mod heaps;
 mod limits;
 mod misuses;
 mod order;
+mod parallel;
 mod property;
 mod roots;
 mod samples;

@@ -68,6 +68,8 @@ struct Board {
     /// The errand that nobody has taken yet, and whether a helper is on one.
     errand: Option<Errand>,
     on_errand: bool,
+    /// The time spent on errands since profilers were last told.
+    errand_time: Duration,
     threads: usize,
     /// The threads that profilers know of.
     announced: usize,
@@ -159,15 +161,16 @@ impl Crew {
     }
 
     fn run_errand(&self, mut errand: Errand) {
-        struct Return<'a>(&'a Crew, bool);
+        struct Return<'a>(&'a Crew, bool, Duration);
         impl Drop for Return<'_> {
             fn drop(&mut self) {
                 let mut board = self.0.board();
                 (board.on_errand, board.failed) = (false, self.1);
+                board.errand_time += self.0.now().saturating_sub(self.2);
                 self.0.ring(&mut board);
             }
         }
-        let mut failed = Return(self, true);
+        let mut failed = Return(self, true, self.now());
         while !self.is_halted() && errand() {
             spin_loop();
         }
@@ -357,6 +360,12 @@ impl Crew {
         for worker in board.announced + 1..=board.threads {
             base.event(&Event::WorkerStarted { worker: worker as u32 });
             board.announced = worker;
+        }
+        if matches!(phase, Phase::BackgroundMark | Phase::BackgroundSweep)
+            && !board.errand_time.is_zero()
+        {
+            let work_ns = mem::take(&mut board.errand_time).as_nanos() as u64;
+            base.event(&Event::Joined { worker: 1, phase, objects: 0, work_ns, time_ns });
         }
         for (worker, desk) in (0..).zip(&mut board.desks).filter(|(_, desk)| desk.objects > 0) {
             let (objects, work) = (mem::take(&mut desk.objects) as u64, mem::take(&mut desk.time));
