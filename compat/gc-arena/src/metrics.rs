@@ -9,7 +9,7 @@ use std::{cell::Cell, rc::Rc};
 /// The least debt while work waits that no allocation has caused. Programs ignore small debts.
 const URGENT_DEBT: usize = 1 << 20;
 /// The bytes allocated between minor collections, for each pointer that the last one traced.
-const NURSERY_PER_POINTER: usize = 64;
+const NURSERY_PER_POINTER: usize = 8;
 /// Old garbage goes, at the latest, when this many times the arena has been allocated.
 const MAX_TURNOVER: usize = 32;
 

@@ -38,6 +38,7 @@ impl Heap {
     /// Gets ready to trace, and gives the generation of a collection that starts now.
     fn begin_marking(&self, wanted: Generation) -> Generation {
         self.marks.take();
+        self.written.clear();
         // Only a collection that panicked leaves any.
         self.shared.weak.kept.borrow_mut().clear();
         self.shared.weak.spare.set(false);

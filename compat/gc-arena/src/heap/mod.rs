@@ -5,6 +5,7 @@ mod environment;
 mod object;
 mod root;
 mod weak;
+mod written;
 
 use crate::{Collect, CollectionPhase, metrics::Metrics};
 use kernel_gc::{
@@ -22,11 +23,13 @@ use std::{
     thread,
 };
 use weak::WeakTargets;
+use written::Written;
 
 pub(crate) struct Heap {
     cx: NoGc<'static>,
     metrics: Metrics,
     shared: Rc<Shared>,
+    written: Written,
     /// What has been marked ahead of the sweep.
     marks: RefCell<Option<Survivors>>,
     /// Those marks may be incomplete.
@@ -104,9 +107,9 @@ impl Heap {
             unsafe { raw::add_roots(&cx, Origin::new(source, name), provider) };
         }
         raw::add_hook(&cx, OnOwnThread(Rc::clone(&shared)));
-        let (marks, changed, collecting) = Default::default();
+        let (written, marks, changed, collecting) = Default::default();
         let recorded = environment::record(&resident);
-        Self { cx, metrics, shared, marks, changed, collecting, stress, recorded, resident }
+        Self { cx, metrics, shared, written, marks, changed, collecting, stress, recorded, resident }
     }
 
     #[inline(always)]
@@ -132,7 +135,15 @@ impl Heap {
 
     #[inline(always)]
     pub fn barrier(&self, object: RawGc) {
+        if !self.written.contains(object) {
+            self.remember(object);
+        }
+    }
+
+    #[inline(never)]
+    fn remember(&self, object: RawGc) {
         raw::barrier(&self.cx, object.as_ptr().as_ptr());
+        self.written.insert(object);
         self.changed.set(true);
     }
 
