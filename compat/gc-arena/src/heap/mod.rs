@@ -109,7 +109,18 @@ impl Heap {
         raw::add_hook(&cx, OnOwnThread(Rc::clone(&shared)));
         let (written, marks, changed, collecting) = Default::default();
         let recorded = environment::record(&resident);
-        Self { cx, metrics, shared, written, marks, changed, collecting, stress, recorded, resident }
+        Self {
+            cx,
+            metrics,
+            shared,
+            written,
+            marks,
+            changed,
+            collecting,
+            stress,
+            recorded,
+            resident,
+        }
     }
 
     #[inline(always)]
