@@ -9,7 +9,7 @@ mod workloads;
 
 use clap::{Parser, Subcommand};
 use setup::Setup;
-use workloads::{cache, footprint, graph, pauses, trees};
+use workloads::{cache, footprint, graph, pauses, trees, wide};
 
 #[derive(Parser)]
 #[command(about = "Runs one of kernel-gc's benchmark workloads")]
@@ -58,13 +58,15 @@ enum Workload {
     /// Times the minor pauses while appending to a list that is this long already
     Append { length: u32 },
     /// Times minor pauses beside this many old weak entries, handles and finalizable objects
-    OldReferences { count: u32 },
+    OldReferences { objects: u32 },
     /// Times the collection of a chain of ephemerons in the worst order
     Ephemerons { length: u32 },
     /// Measures the resident memory of an idle heap
     Idle,
     /// Measures the resident memory of 500 types with one object each on 4 threads
     Types,
+    #[command(flatten)]
+    Wide(wide::Workload),
 }
 
 fn at_least_one() -> clap::builder::RangedI64ValueParser<u32> {
@@ -82,10 +84,11 @@ fn main() {
         Workload::Stalls { slots, operations } => cache::stalls(&setup, slots, operations),
         Workload::Graph { nodes, look } => graph::run(&setup, nodes, look),
         Workload::Append { length } => pauses::append(&setup, length),
-        Workload::OldReferences { count } => pauses::old_references(&setup, count),
+        Workload::OldReferences { objects } => pauses::old_references(&setup, objects),
         Workload::Ephemerons { length } => pauses::ephemerons(&setup, length),
         Workload::Idle => footprint::idle(&setup),
         Workload::Types => footprint::types(&setup),
+        Workload::Wide(workload) => wide::run(&setup, workload),
     };
     println!("{outcome}");
 }

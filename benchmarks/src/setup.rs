@@ -1,18 +1,21 @@
 //! The heap that a workload runs in, and its profiler.
 
 use clap::{Args, ValueEnum};
-use kernel_gc::{Heap, Mode};
+use kernel_gc::{Builder, Heap, Mode, host::FixedHost};
 use profiler_api::{
     Allocation, Attachment, Event, GCProfiler, Interest, Keywords, Level, Report, Sample,
 };
 use profilers::record::Settings;
-use std::{hint::black_box, path::PathBuf};
+use std::{hint::black_box, path::PathBuf, sync::OnceLock};
 
 #[derive(Args)]
 pub struct Setup {
     /// Makes every collection a full one
     #[arg(long, global = true)]
     full_only: bool,
+    /// Runs on a `FixedHost` with one region of this size. It is for one thread only
+    #[arg(long, global = true, value_name = "MIB")]
+    fixed: Option<u16>,
     /// The most threads that help to mark
     #[arg(long, global = true)]
     helpers: Option<usize>,
@@ -42,7 +45,8 @@ enum Counted {
 
 impl Setup {
     pub fn with_heap<M: Mode, R>(&self, work: impl FnOnce(&Heap<M>) -> R) -> R {
-        let mut builder = Heap::builder().generational(!self.full_only);
+        let mut builder = self.fixed.map_or_else(Heap::builder, on_fixed_host);
+        builder = builder.generational(!self.full_only);
         if let Some(micros) = self.pause_goal {
             builder = builder.pause_goal(std::time::Duration::from_micros(micros));
         }
@@ -67,6 +71,13 @@ impl Setup {
         }
         result
     }
+}
+
+/// One heap after another gets the same region.
+fn on_fixed_host(mib: u16) -> Builder {
+    static HOST: OnceLock<FixedHost> = OnceLock::new();
+    let region = || Box::leak(Box::new_uninit_slice(usize::from(mib) << 20));
+    Builder::new(HOST.get_or_init(|| FixedHost::new(region())).clone())
 }
 
 struct Counter(Counted, u64);

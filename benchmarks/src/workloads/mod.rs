@@ -5,3 +5,4 @@ pub mod footprint;
 pub mod graph;
 pub mod pauses;
 pub mod trees;
+pub mod wide;
