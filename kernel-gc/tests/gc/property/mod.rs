@@ -8,6 +8,7 @@ mod compare;
 mod model;
 mod nodes;
 mod roots;
+mod soak;
 mod world;
 
 use compare::{Seen, collect_and_compare, read_everything};
