@@ -13,7 +13,7 @@ use crate::{
     memory::{Address, GRANULE, pointer},
     raw::{
         RawGc, Shape, StaticType,
-        typed::{Fixed, Slice},
+        typed::{Fixed, Slice, Text},
     },
     threads::mutator::Mutator,
     trace::visitor::ExternalBytes,
@@ -140,6 +140,25 @@ unsafe fn fill_slice<T: Copy>(object: NonNull<u8>, len: usize, value: T) {
             (STORES..2 * STORES).for_each(store);
         }
         object.cast().write(len);
+    }
+}
+
+#[inline(always)]
+pub(super) unsafe fn concat<'gc>(
+    cx: &(impl Writer<'gc> + ?Sized),
+    parts: &[&str],
+) -> Result<Gc<'gc, str>, Refusal> {
+    let len = parts.iter().try_fold(0usize, |len, part| len.checked_add(part.len()));
+    // SAFETY: the string is new and has room for all the parts, which are UTF-8. It is filled and
+    // rooted before any safepoint.
+    unsafe {
+        let object = uninitialized::<Text, u8>(cx, len.ok_or(Refusal::TOO_LARGE)?)?;
+        let mut next = elements::<u8>(object).cast::<u8>();
+        for part in parts {
+            next.copy_from_nonoverlapping(part.as_ptr(), part.len());
+            next = next.add(part.len());
+        }
+        Ok(keep(cx, Gc::from_pointer(object)))
     }
 }
 

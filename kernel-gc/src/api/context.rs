@@ -196,6 +196,21 @@ pub trait Context<'gc, M: Mode = Local>: Writer<'gc> + sealed_mode::HasMode<M> {
         }
     }
 
+    /// Copies strings into the heap as one, if there is room. No buffer is needed outside it.
+    ///
+    /// ```
+    /// # use kernel_gc::prelude::*;
+    /// Heap::new().enter(|s| {
+    ///     let name = s.alloc_str("world");
+    ///     assert_eq!(s.try_alloc_concat(&["hello, ", "", &name]).as_deref(), Ok("hello, world"));
+    /// });
+    /// ```
+    #[inline]
+    fn try_alloc_concat(&self, parts: &[&str]) -> Result<Gc<'gc, str>, AllocError> {
+        // SAFETY: every mode admits a string.
+        Ok(unsafe { allocate::concat(self, parts) }?)
+    }
+
     /// Copies a slice into the heap.
     #[inline]
     #[track_caller]
