@@ -34,7 +34,7 @@ impl Display for Symbol {
     }
 }
 
-/// A few values by name: methods, captured variables or globals. As they are [`Keyed`],
+/// A few values by name: methods, captured variables or shapes. As they are [`Keyed`],
 /// profilers show each under its name.
 pub type Members<'gc, T> = GcVec<'gc, Keyed<Name<'gc>, T>>;
 

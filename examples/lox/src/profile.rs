@@ -30,7 +30,7 @@ pub fn name_types(s: &Scope<'_>) {
     Members::<Gc<Upvalue>>::name_storage(s, "(captures)");
     Members::<Gc<Closure>>::name_storage(s, "(methods)");
     Members::<Gc<Shape>>::name_storage(s, "(transitions)");
-    Members::<Option<Value>>::name_storage(s, "(globals storage)");
+    GcVec::<Name>::name_storage(s, "(names storage)");
 }
 
 macro_rules! describe {

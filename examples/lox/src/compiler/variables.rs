@@ -82,14 +82,10 @@ impl<'a, 'gc> Compiler<'a, 'gc> {
         if self.unit.depth > 0 {
             self.mark_defined();
         } else {
-            let (slot, from) = (self.global(name)?, self.code().pop());
+            let (slot, from) = (self.roots.global_slot(self.s, name)?, self.code().pop());
             self.code().emit(Op::DefineGlobal { slot, from });
         }
         Ok(())
-    }
-
-    fn global(&self, name: &str) -> Compiled<u32> {
-        self.roots.globals.get(self.s).slot(self.s, self.name(name)?)
     }
 
     pub(super) fn resolve(&mut self, name: &str) -> Compiled<Variable> {
@@ -97,7 +93,9 @@ impl<'a, 'gc> Compiler<'a, 'gc> {
         let found = units.iter().enumerate().rev().find_map(|(level, unit)| {
             Some((level, unit.in_scope.iter().rposition(|local| local.name == name)?))
         });
-        let Some((level, register)) = found else { return self.global(name).map(Variable::Global) };
+        let Some((level, register)) = found else {
+            return self.roots.global_slot(self.s, name).map(Variable::Global);
+        };
         let (owner, inner) = units[level..].split_first_mut().expect("it was found there");
         let local = &mut owner.in_scope[register];
         if local.since.is_none() {

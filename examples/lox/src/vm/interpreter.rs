@@ -126,11 +126,13 @@ impl<'gc> Machine<'_, '_, 'gc> {
                 Op::Move { to, from } => r![to] = r![from],
                 Op::Constant { to, index } => r![to] = function.constants[index as usize],
 
-                Op::DefineGlobal { slot, from } => self.globals.define(cx, slot, r![from]),
+                Op::DefineGlobal { slot, from } => {
+                    self.globals[slot as usize].value = Some(r![from])
+                }
                 Op::GetGlobal { to, slot } => r![to] = self.global(slot)?,
                 Op::SetGlobal { slot, from } => {
                     self.global(slot)?;
-                    self.globals.define(cx, slot, r![from]);
+                    self.globals[slot as usize].value = Some(r![from]);
                 }
                 Op::GetUpvalue { to, index } => {
                     r![to] = match closure.upvalue(cx, index).0.get(cx) {

@@ -1,6 +1,6 @@
 //! What instructions do to objects.
 
-use super::{Globals, Native, interpreter::check_arity, stack::OpenUpvalues, thread::Thread};
+use super::{Native, interpreter::check_arity, roots::Global, stack::OpenUpvalues, thread::Thread};
 use crate::{
     bytecode::{Capture, Function, Site},
     instance::{self, Fields},
@@ -8,13 +8,17 @@ use crate::{
     value::Value,
 };
 use kernel_gc::{AllocError, Keyed, prelude::*};
-use std::{cell::Cell, fmt, io};
+use std::{
+    cell::Cell,
+    fmt::{self, Write},
+    io,
+};
 
 /// A thread, for as long as nothing collects.
 pub struct Machine<'a, 'vm, 'gc> {
     pub cx: &'a NoGc<'gc>,
     pub thread: &'a mut Thread<'vm>,
-    pub globals: &'gc Globals<'gc>,
+    pub globals: &'a mut [Global<'gc>],
     /// Tells this stretch between collections from every other.
     pub epoch: u64,
 }
@@ -61,7 +65,7 @@ impl<'gc> Machine<'_, '_, 'gc> {
 
     #[inline(always)]
     pub fn global(&self, slot: u32) -> Result<Value<'gc>, Stop> {
-        let Keyed { key, value } = self.globals.get(self.cx, slot);
+        let Keyed { key, value } = self.globals[slot as usize];
         value.ok_or_else(|| undefined("variable", key))
     }
 
@@ -133,19 +137,21 @@ impl<'gc> Machine<'_, '_, 'gc> {
     }
 
     #[inline(never)]
-    pub fn concatenate(&mut self, left: Value<'gc>, right: Value<'gc>) -> Result<Value<'gc>, Stop> {
+    pub fn concatenate(&self, left: Value<'gc>, right: Value<'gc>) -> Result<Value<'gc>, Stop> {
         let (Value::String(left), Value::String(right)) = (left, right) else {
             return Err(fail(format_args!("Operands must be two numbers or two strings.")));
         };
-        self.string(|text| text.extend([&*left, &*right]))
+        Ok(self.thread.roots.concatenation(self.cx, &left, &right)?)
     }
 
-    /// Interns the text that `write` makes.
-    pub fn string(&mut self, write: impl FnOnce(&mut String)) -> Result<Value<'gc>, Stop> {
+    pub fn stringify(&mut self, value: Value<'gc>) -> Result<Value<'gc>, AllocError> {
+        if let Value::String(_) = value {
+            return Ok(value);
+        }
         let Thread { roots, text, .. } = &mut *self.thread;
         text.clear();
-        write(text);
-        Ok(roots.string(self.cx, text)?)
+        write!(text, "{}", value.display(self.cx)).expect("a `String` takes any text");
+        roots.string(self.cx, text)
     }
 
     #[inline(never)]

@@ -42,7 +42,7 @@ pub struct Program(Handle<Closure<'static>>);
 impl Vm {
     /// Defines the natives in `heap`. It fails if the heap's limit leaves no room for them.
     pub fn new(heap: Heap) -> Result<Self, Error> {
-        let roots = heap.enter(|s| Roots::new(s))?;
+        let roots = heap.enter(Roots::new)?;
         Ok(Self { roots, heap, started: Instant::now() })
     }
 
@@ -83,7 +83,7 @@ impl Vm {
     fn enter<R>(&self, work: impl FnOnce(&mut Scope<'_>) -> R) -> R {
         self.heap.enter(|s| {
             s.no_gc((), |cx, ()| {
-                self.roots.stack.get(cx).0.borrow_mut(cx).unwind(cx);
+                self.roots.calls(cx).unwind(cx);
                 out(())
             });
             work(s)

@@ -9,7 +9,6 @@ use crate::{
     value::{Key, Value},
 };
 use kernel_gc::{AnyGc, AnyWeak, Weakness, prelude::*};
-use std::fmt::Write;
 
 /// As wide as a pointer, like every payload of a [`Value`].
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -96,9 +95,7 @@ impl<'gc> Machine<'_, '_, 'gc> {
         let cx = self.cx;
         let result = match (native, this, arguments) {
             (Native::Clock, _, []) => Some(self.thread.started.elapsed().as_secs_f64().into()),
-            (Native::Str, _, [value]) => Some(self.string(|text| {
-                write!(text, "{}", value.display(cx)).expect("a `String` takes it")
-            })?),
+            (Native::Str, _, &[value]) => Some(self.stringify(value)?),
             (Native::Bytes, _, &[len]) => {
                 let len =
                     whole(len).ok_or_else(|| must("Size", "be a whole number, at least 0"))?;

@@ -1,19 +1,19 @@
 //! What the VM holds from outside the heap. Each handle has the name that profiles show for it.
 
-use super::{Native, Stack};
+use super::{Calls, Native, Stack};
 use crate::{
     bytecode::Function,
-    object::{Closure, Finalizer, Members, Name, Symbol, alloc},
+    object::{Closure, Finalizer, Name, Symbol, alloc},
     profile,
     value::Value,
 };
 use kernel_gc::{AllocError, Interner, Keyed, Origin, RootSource, WeakMap, prelude::*};
-use std::cell::Cell;
+use std::cell::{Cell, RefMut};
 
 #[derive(Debug)]
 pub struct Roots {
-    pub globals: Handle<Globals<'static>>,
-    pub stack: Handle<Stack<'static>>,
+    globals: Handle<Globals<'static>>,
+    stack: Handle<Stack<'static>>,
     /// An entry's callback may refer to its object without keeping that alive.
     pub finalizers: Handle<Finalizers<'static>>,
     strings: Handle<Strings<'static>>,
@@ -21,10 +21,13 @@ pub struct Roots {
     last_number: Cell<u64>,
 }
 
-/// The compiler gives each global a slot, which is `None` until the global is defined.
+/// Like the stack, they are borrowed for a whole run of the interpreter, so stores need no barrier.
 #[derive(Default, Trace)]
 #[trace(describe)]
-pub struct Globals<'gc>(pub Members<'gc, Option<Value<'gc>>>);
+pub struct Globals<'gc>(GcRefCell<'gc, Vec<Global<'gc>>>);
+
+/// Its value is `None` until it is defined. Being [`Keyed`], it has its name in profiles.
+pub type Global<'gc> = Keyed<Name<'gc>, Option<Value<'gc>>>;
 
 #[derive(Default, Trace)]
 #[trace(describe)]
@@ -40,18 +43,24 @@ pub struct Strings<'gc>(Interner<'gc>);
 #[trace(describe)]
 pub struct Names<'gc> {
     symbols: GcMap<'gc, Gc<'gc, str>, Name<'gc>>,
+    /// The globals that code has mentioned, by slot.
+    globals: GcVec<'gc, Name<'gc>>,
     /// A [`Function::entry`] for each number of arguments that Rust code passes.
     entries: [Gc<'gc, Closure<'gc>>; 3],
 }
 
 impl Roots {
-    pub fn new(s: &Scope<'_>) -> Result<Self, AllocError> {
+    pub fn new(s: &mut Scope<'_>) -> Result<Self, AllocError> {
         profile::name_types(s);
         let entry = |arguments| {
             let function = alloc(s, Function::entry(arguments))?;
             alloc(s, Closure { function, upvalues: GcVec::new() })
         };
-        let names = Names { symbols: GcMap::new(), entries: [entry(0)?, entry(1)?, entry(2)?] };
+        let names = Names {
+            symbols: GcMap::new(),
+            globals: GcVec::new(),
+            entries: [entry(0)?, entry(1)?, entry(2)?],
+        };
         let named = |name| Origin::new(RootSource::Static, name);
         let stack = Origin::new(RootSource::Stack, "(stack)");
         let roots = Self {
@@ -62,9 +71,12 @@ impl Roots {
             names: Handle::named(s, alloc(s, names)?, named("(runtime)")),
             last_number: Cell::new(0),
         };
-        let globals = roots.globals.get(s);
         for (name, native) in Native::FUNCTIONS {
-            globals.define(s, globals.slot(s, roots.name(s, name)?)?, Value::Native(native));
+            let slot = roots.global_slot(s, name)? as usize;
+            s.no_gc((), |cx, ()| {
+                roots.globals(cx)[slot].value = Some(Value::Native(native));
+                out(())
+            });
         }
         s.describe_sample(|sample| sample.push("(start)", "", 0));
         Ok(roots)
@@ -85,6 +97,16 @@ impl Roots {
         self.strings.get(cx).0.try_intern_str(cx, text).map(Value::String)
     }
 
+    pub fn concatenation<'gc>(
+        &self,
+        cx: &NoGc<'gc>,
+        left: &str,
+        right: &str,
+    ) -> Result<Value<'gc>, AllocError> {
+        let joined = cx.try_alloc_concat(&[left, right])?;
+        self.strings.get(cx).0.try_intern(cx, joined).map(Value::String)
+    }
+
     /// The one symbol that has this text.
     pub fn name<'gc>(&self, s: &Scope<'gc>, text: &str) -> Result<Name<'gc>, AllocError> {
         let symbols = &Gc::into_ref(self.names.get(s)).symbols;
@@ -98,29 +120,32 @@ impl Roots {
         Ok(name)
     }
 
-    pub fn entry<'gc>(&self, cx: &NoGc<'gc>, arguments: usize) -> Gc<'gc, Closure<'gc>> {
-        self.names.get(cx).entries[arguments]
-    }
-}
-
-impl<'gc> Globals<'gc> {
-    pub fn slot(&self, s: &Scope<'gc>, name: Name<'gc>) -> Result<u32, AllocError> {
+    pub fn global_slot(&self, s: &Scope<'_>, text: &str) -> Result<u32, AllocError> {
+        let name = self.name(s, text)?;
         if let Some(slot) = name.global.get() {
             return Ok(slot);
         }
-        let slot = self.0.len() as u32;
-        self.0.try_push(s, Keyed { key: name, value: None })?;
+        let globals = &Gc::into_ref(self.names.get(s)).globals;
+        let slot = globals.len() as u32;
+        globals.try_push(s, name)?;
         name.global.set(Some(slot));
         Ok(slot)
     }
 
-    #[inline(always)]
-    pub fn get(&self, cx: &impl Reader<'gc>, slot: u32) -> Keyed<Name<'gc>, Option<Value<'gc>>> {
-        self.0.get(cx, slot as usize).expect("the compiler made this slot")
+    /// Borrows the globals, with a slot for each that the compiler has met.
+    pub fn globals<'a, 'gc>(&self, cx: &'a NoGc<'gc>) -> RefMut<'a, Vec<Global<'gc>>> {
+        let mut globals = Gc::into_ref(self.globals.get(cx)).0.borrow_mut(cx);
+        while let Some(key) = self.names.get(cx).globals.get(cx, globals.len()) {
+            globals.push(Keyed { key, value: None });
+        }
+        globals
     }
 
-    #[inline(always)]
-    pub fn define(&self, cx: &impl Writer<'gc>, slot: u32, value: Value<'gc>) {
-        self.0.set(cx, slot as usize, Keyed { value: Some(value), ..self.get(cx, slot) });
+    pub fn calls<'a, 'gc>(&self, cx: &'a NoGc<'gc>) -> RefMut<'a, Calls<'gc>> {
+        Gc::into_ref(self.stack.get(cx)).0.borrow_mut(cx)
+    }
+
+    pub fn entry<'gc>(&self, cx: &NoGc<'gc>, arguments: usize) -> Gc<'gc, Closure<'gc>> {
+        self.names.get(cx).entries[arguments]
     }
 }

@@ -4,7 +4,7 @@
 //! only plain `Vec`s and native frames refer to it.
 
 use super::{
-    machine::{Stop, fail},
+    machine::fail,
     thread::{Thread, scope},
 };
 use crate::{Error, object::List, value::Value};
@@ -24,7 +24,7 @@ impl Thread<'_> {
             }))
         })?;
         if list.0.len() != items.len() {
-            let resized: Stop = fail(format_args!("List changed its length while it was sorted."));
+            let resized = fail(format_args!("List changed its length while it was sorted."));
             return Err(self.error(s, resized));
         }
         items.into_iter().enumerate().for_each(|(at, item)| list.0.set(s, at, item));

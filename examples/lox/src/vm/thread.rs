@@ -21,7 +21,7 @@ pub struct Thread<'vm> {
     pub roots: &'vm Roots,
     pub output: &'vm mut dyn Write,
     pub started: Instant,
-    /// Where strings are put together.
+    /// Where `str` writes.
     pub text: String,
     /// Since the last instruction whose allocations all succeeded.
     pub refusals: u8,
@@ -59,7 +59,7 @@ impl<'vm> Thread<'vm> {
             return Err(self.error(s, Stop::StackOverflow));
         }
         s.no_gc((callee, arguments), |cx, (callee, arguments)| {
-            let Calls { values, frames, .. } = &mut *self.calls(cx);
+            let Calls { values, frames, .. } = &mut *self.roots.calls(cx);
             frames.push(Frame { closure: self.roots.entry(cx, N), base: values.len(), pc: 0 });
             values.push(callee);
             values.extend(arguments);
@@ -69,20 +69,16 @@ impl<'vm> Thread<'vm> {
         while scope!(s.scope((), |()| self.resume(s)))? {}
         self.nesting -= 1;
         Ok(s.no_gc((), |cx, ()| {
-            let Calls { values, frames, .. } = &mut *self.calls(cx);
+            let Calls { values, frames, .. } = &mut *self.roots.calls(cx);
             frames.pop();
             out(values.pop().expect("the entry's register has the result"))
         }))
     }
 
-    fn calls<'a, 'gc>(&self, cx: &'a NoGc<'gc>) -> std::cell::RefMut<'a, Calls<'gc>> {
-        Gc::into_ref(self.roots.stack.get(cx)).0.borrow_mut(cx)
-    }
-
     /// Runs the interpreter, and does what it stopped for. False once the call has returned.
     fn resume(&mut self, s: &mut Scope<'_>) -> Result<bool, Error> {
         let Leaf(stop) = s.no_gc((), |cx, ()| {
-            let (mut calls, globals) = (self.calls(cx), Gc::into_ref(self.roots.globals.get(cx)));
+            let (mut calls, globals) = (self.roots.calls(cx), &mut **self.roots.globals(cx));
             let epoch = self.roots.unique_number();
             out(Leaf(Machine { cx, thread: self, globals, epoch }.run(&mut calls)))
         });
@@ -98,7 +94,9 @@ impl<'vm> Thread<'vm> {
         }
         // Finalizers may have made another collection due, and the instruction must get its turn.
         s.safepoint();
-        s.no_gc((), |cx, ()| out(self.calls(cx).frames.last_mut().map(|frame| frame.pc -= 1)));
+        s.no_gc((), |cx, ()| {
+            out(self.roots.calls(cx).frames.last_mut().map(|frame| frame.pc -= 1))
+        });
         Ok(true)
     }
 
@@ -141,7 +139,7 @@ impl<'vm> Thread<'vm> {
     /// Takes a native's arguments off the stack, and leaves `nil` as its result.
     fn call_native(&mut self, s: &mut Scope<'_>, native: Native) -> Result<(), Error> {
         let window = s.no_gc((), |cx, ()| {
-            let values = &mut self.calls(cx).values;
+            let values = &mut self.roots.calls(cx).values;
             let window = values.split_off(values.len() - 1 - usize::from(native.arity()));
             values.push(Value::Nil);
             out(window)
@@ -160,7 +158,8 @@ impl<'vm> Thread<'vm> {
     /// The marker lets profilers tell one phase of the program from the next.
     fn snapshot(&self, s: &mut Scope<'_>) {
         let marker = s.no_gc((), |cx, ()| {
-            let frame = self.calls(cx).frames.iter().copied().rfind(|frame| !frame.is_entry());
+            let frame =
+                self.roots.calls(cx).frames.iter().copied().rfind(|frame| !frame.is_entry());
             out(frame.map(|it| format!("snapshot ({}:{})", it.closure.function.file, it.line())))
         });
         s.marker(marker.as_deref().unwrap_or("snapshot"));
@@ -170,7 +169,7 @@ impl<'vm> Thread<'vm> {
     /// Adds the place to what went wrong.
     pub fn error(&self, s: &mut Scope<'_>, stop: Stop) -> Error {
         let Leaf(error) = s.no_gc((), |cx, ()| {
-            let calls = self.calls(cx);
+            let calls = self.roots.calls(cx);
             let mut trace = Calls::trace(&calls);
             out(Leaf(match stop {
                 Stop::Fault(message) => {
