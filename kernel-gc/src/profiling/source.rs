@@ -129,12 +129,44 @@ impl SpanScan<'_, '_> {
     /// The span holds objects of type `ty`.
     #[inline(always)]
     pub unsafe fn run(self, ty: &impl ObjectType) {
-        let Self { core, span, kind, births, scratch, scan } = self;
-        let (stride, start, regions) = (kind.stride, span.start(), core.regions);
+        let (core, size) = (self.core, self.span.slot_bytes(self.kind.stride));
+        let (regions, describes) = (core.regions, self.scan.wants_descriptions());
+        let describe = |object, description: &mut Description<'_>| {
+            let mut external = ExternalBytes(0);
+            // SAFETY: an old object is initialized (I2), and the caller promises its type. The
+            // world is stopped, and `describe` is generic over the brand.
+            unsafe {
+                ty.describe(RawGc::at(object), &Peek::new(core.host()), description);
+                if ty.layout().needs_drop {
+                    trace_whole(ty, object, &mut external);
+                }
+            }
+            external
+        };
+        let list_edges = |object, scratch: &mut Scratch, scan: &mut Scan<'_>| {
+            let sink = Edges { ty, core, regions, object, size, describes, scratch, scan };
+            // SAFETY: as above.
+            unsafe { trace_whole(ty, object, &mut Slots::new(sink)) };
+        };
+        // A kernel's types share one copy of the loop, which is most of their code.
+        #[cfg(not(feature = "std"))]
+        let (describe, list_edges) = (
+            &describe as &dyn Fn(Address, &mut Description<'_>) -> ExternalBytes,
+            &list_edges as &dyn Fn(Address, &mut Scratch, &mut Scan<'_>),
+        );
+        self.for_each_object(describe, list_edges);
+    }
+
+    #[cfg_attr(feature = "std", inline(always))]
+    fn for_each_object(
+        self,
+        describe: impl Fn(Address, &mut Description<'_>) -> ExternalBytes,
+        list_edges: impl Fn(Address, &mut Scratch, &mut Scan<'_>),
+    ) {
+        let Self { span, kind, births, scratch, scan, .. } = self;
+        let (stride, start) = (kind.stride, span.start());
         let (size, first_offset) = (span.slot_bytes(stride), span.region.offset(start));
         let describes = scan.wants_descriptions();
-        // SAFETY: the world is stopped, and `describe` is generic over the brand.
-        let peek = unsafe { Peek::new(core.host()) };
         span.for_each_in(span.region.old.get(), stride, |object| {
             let info = ObjectInfo {
                 id: profiler_api::ObjectId::at_offset(first_offset + (object - start) as u64),
@@ -142,40 +174,25 @@ impl SpanScan<'_, '_> {
                 size: size as u64,
                 birth: births.of_slot(|| stride.slots_in(object - start)),
             };
-            // SAFETY: an old object is initialized (I2), and the caller promises its type.
-            unsafe {
-                if describes {
-                    describe(ty, object, info, &peek, scratch, scan)
-                } else {
-                    scan.object(info)
-                }
-                let sink = Edges { ty, core, regions, object, size, describes, scratch, scan };
-                trace_whole(ty, object, &mut Slots::new(sink));
+            if describes {
+                report_described(info, |description| describe(object, description), scratch, scan);
+            } else {
+                scan.object(info);
             }
+            list_edges(object, scratch, scan);
         });
     }
 }
 
-/// # Safety
-/// `object` is an initialized object of type `ty`.
 #[inline(always)]
-unsafe fn describe(
-    ty: &impl ObjectType,
-    object: Address,
+fn report_described(
     info: ObjectInfo,
-    peek: &Peek<'static>,
+    describe: impl FnOnce(&mut Description<'_>) -> ExternalBytes,
     scratch: &mut Scratch,
     scan: &mut Scan<'_>,
 ) {
-    let (mut description, mut external) =
-        (Description::new(scan.names(), scratch), ExternalBytes(0));
-    // SAFETY: the caller's promise.
-    unsafe {
-        ty.describe(RawGc::at(object), peek, &mut description);
-        if ty.layout().needs_drop {
-            trace_whole(ty, object, &mut external);
-        }
-    }
+    let mut description = Description::new(scan.names(), scratch);
+    let external = describe(&mut description);
     let (mut said, labelled) = description.finish();
     said.external_bytes = external.0 as u64;
     let counted = said.length.is_some() || said.capacity.is_some() || external.0 > 0;
