@@ -20,7 +20,7 @@ use alloc::{format, string::ToString, vec::Vec};
 use core::convert::Infallible;
 use core::ops::ControlFlow::{Break, Continue};
 use core::time::Duration;
-use kernel_gc::profiler_api::{Attachment, Options};
+use kernel_gc::profiler_api::{Attachment, Detached, Generation, Options};
 use kernel_gc::{Builder, Refused, Shared, host::FixedHost, prelude::*};
 use machine::{Boot, CPUS, Pc, Serial, Status, current_cpu};
 use objects::Kernel;
@@ -88,8 +88,10 @@ fn first_cpu(Boot { region, initrd }: Boot) -> ! {
     assert!(sent == received && between_cpus > 0);
 
     heap.enter(|s| s.verify()).expect("the heap is sound");
-    let stats = heap.stats();
-    let (minor, full) = (stats.collections - stats.full_collections, stats.full_collections);
+    let stock = stock.map(|id| heap.detach(id).expect("a stock profiler does not fail"));
+    let log = stock.iter().find_map(Detached::profiler::<CollectionLog>).expect("it was attached");
+    let [minor, full] = [Generation::Young, Generation::Full]
+        .map(|generation| log.collections().filter(|gc| gc.generation == generation).count());
     log!("verifier: no fault in {minor} minor and {full} full collections");
     assert!(minor >= 100 && full >= 10);
 
@@ -106,9 +108,8 @@ fn first_cpu(Boot { region, initrd }: Boot) -> ! {
     }
 
     log!("");
-    for profiler in stock.into_iter().chain([recorder]) {
-        log!("{}", heap.detach(profiler).expect("a stock profiler does not fail").report);
-    }
+    stock.iter().for_each(|profiler| log!("{}", profiler.report));
+    log!("{}", heap.detach(recorder).expect("the serial port does not fail").report);
     machine::exit(Status::Passed)
 }
 
