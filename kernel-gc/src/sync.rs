@@ -5,7 +5,7 @@ pub(crate) use alloc::sync::Arc;
 #[cfg(not(gc_loom))]
 pub(crate) use core::{
     hint::spin_loop,
-    sync::atomic::{AtomicPtr, AtomicUsize, fence},
+    sync::atomic::{AtomicPtr, AtomicUsize},
 };
 #[cfg(gc_loom)]
 pub(crate) use loom::{
@@ -13,7 +13,7 @@ pub(crate) use loom::{
     hint::spin_loop,
     sync::{
         Arc,
-        atomic::{AtomicPtr, AtomicUsize, fence},
+        atomic::{AtomicPtr, AtomicUsize},
     },
 };
 #[cfg(not(gc_loom))]

@@ -1,18 +1,9 @@
 //! Handles: references to objects that have no brand, and so can be kept anywhere.
 
-use super::{
-    Weakness,
-    handle_table::{Decide, Slot},
-    roots::Origin,
-};
-use crate::{
-    Gc, Object, Pointee, Writer,
-    api::context::keep,
-    collector::State,
-    sync::{Arc, AtomicUsize},
-};
+use super::{Weakness, handle_slot::Claim, handle_table::Details, roots::Origin};
+use crate::{Gc, Object, Pointee, Writer, api::context::keep, collector::State};
 use alloc::boxed::Box;
-use core::{fmt, marker::PhantomData, ptr::NonNull, sync::atomic::Ordering::Relaxed};
+use core::{fmt, marker::PhantomData, ptr::NonNull};
 use profiler_api::{
     RootSource,
     event::{HandleKind, Toggle},
@@ -20,7 +11,7 @@ use profiler_api::{
 
 /// What the four kinds of handle share. `T` is the object's type under the brand `'static`.
 struct Inner<T: ?Sized + Pointee> {
-    slot: Arc<Slot>,
+    claim: Claim,
     pointer: T::Pointer,
     target: PhantomData<*mut T>,
 }
@@ -35,23 +26,21 @@ impl<T: ?Sized + Object<'static>> Inner<T> {
         cx: &impl Writer<'gc>,
         gc: Gc<'gc, U>,
         kind: HandleKind,
-        origin: Origin,
-        decide: Option<Decide>,
+        details: Option<Box<Details>>,
     ) -> Self
     where
         U: ?Sized + Object<'gc, Rebranded<'static> = T> + Pointee<Pointer = T::Pointer>,
     {
         let core = cx.mutator().core;
-        let (target, heap) = (AtomicUsize::new(Gc::address(gc)), AtomicUsize::new(core.identity()));
         let State { references, profiling, .. } = &mut *core.lock_for_callbacks();
-        let slot = Slot { target, heap, origin };
-        let slot = references.handles.add(slot, kind, decide, core.regions, &mut profiling.base);
-        Self { slot, pointer: gc.pointer, target: PhantomData }
+        let claim =
+            references.handles.add(core, Gc::address(gc), kind, details, &mut profiling.base);
+        Self { claim, pointer: gc.pointer, target: PhantomData }
     }
 
     #[inline]
     fn is_of<'gc>(&self, cx: &impl Writer<'gc>) -> bool {
-        self.slot.heap.load(Relaxed) == cx.mutator().core.identity()
+        self.claim.heap() == cx.mutator().core.identity()
     }
 
     #[inline]
@@ -59,9 +48,12 @@ impl<T: ?Sized + Object<'static>> Inner<T> {
     fn get<'gc>(&self, cx: &impl Writer<'gc>) -> Option<Gc<'gc, T::Rebranded<'gc>>> {
         assert!(self.is_of(cx), "a handle was used with a heap that it does not belong to");
         // SAFETY: a slot is cleared before its object is freed, and this context is of its heap.
-        (self.slot.target.load(Relaxed) != 0)
-            .then(|| keep(cx, unsafe { Gc::from_pointer(self.pointer) }))
+        self.claim.slot().target().map(|_| keep(cx, unsafe { Gc::from_pointer(self.pointer) }))
     }
+}
+
+fn details_of(origin: impl Into<Origin>) -> Option<Box<Details>> {
+    Some(Box::new(Details { origin: origin.into(), decide: None }))
 }
 
 macro_rules! handles {
@@ -78,13 +70,13 @@ macro_rules! handles {
 
         impl<T: ?Sized + Pointee> Clone for $name<T> {
             fn clone(&self) -> Self {
-                Self(Inner { slot: Arc::clone(&self.0.slot), ..self.0 })
+                Self(Inner { claim: self.0.claim.clone(), ..self.0 })
             }
         }
 
         impl<T: ?Sized + Pointee> fmt::Debug for $name<T> {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.debug_tuple(stringify!($name)).field(&self.0.slot.origin).finish()
+                f.debug_tuple(stringify!($name)).finish_non_exhaustive()
             }
         }
     )*};
@@ -129,7 +121,7 @@ impl<T: ?Sized + Object<'static>> Handle<T> {
     where
         U: ?Sized + Object<'gc, Rebranded<'static> = T> + Pointee<Pointer = T::Pointer>,
     {
-        Self::named(cx, gc, "")
+        Self(Inner::new(cx, gc, HandleKind::Strong, None))
     }
 
     /// A handle that profilers show by a name, or by a whole [`Origin`].
@@ -137,7 +129,7 @@ impl<T: ?Sized + Object<'static>> Handle<T> {
     where
         U: ?Sized + Object<'gc, Rebranded<'static> = T> + Pointee<Pointer = T::Pointer>,
     {
-        Self(Inner::new(cx, gc, HandleKind::Strong, origin.into(), None))
+        Self(Inner::new(cx, gc, HandleKind::Strong, details_of(origin)))
     }
 
     /// The object.
@@ -154,7 +146,7 @@ impl<T: ?Sized + Object<'static>> PinnedHandle<T> {
     where
         U: ?Sized + Object<'gc, Rebranded<'static> = T> + Pointee<Pointer = T::Pointer>,
     {
-        Self(Inner::new(cx, gc, HandleKind::Pinned, origin.into(), None))
+        Self(Inner::new(cx, gc, HandleKind::Pinned, details_of(origin)))
     }
 
     /// The object.
@@ -177,7 +169,7 @@ impl<T: ?Sized + Object<'static>> WeakHandle<T> {
     where
         U: ?Sized + Object<'gc, Rebranded<'static> = T> + Pointee<Pointer = T::Pointer>,
     {
-        Self(Inner::new(cx, gc, weakness.kind(), "".into(), None))
+        Self(Inner::new(cx, gc, weakness.kind(), None))
     }
 
     /// The object, unless a collection has cleared the handle.
@@ -201,7 +193,8 @@ impl<T: ?Sized + Object<'static>> ToggleRef<T> {
         U: ?Sized + Object<'gc, Rebranded<'static> = T> + Pointee<Pointer = T::Pointer>,
     {
         let origin = Origin::new(RootSource::ToggleRef, name);
-        Self(Inner::new(cx, gc, HandleKind::ToggleRef, origin, Some(Box::new(decide))))
+        let details = Details { origin, decide: Some(Box::new(decide)) };
+        Self(Inner::new(cx, gc, HandleKind::ToggleRef, Some(Box::new(details))))
     }
 
     /// The object, unless it has been freed or the toggleref was told to [`Drop`](Toggle::Drop).

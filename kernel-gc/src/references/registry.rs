@@ -32,12 +32,7 @@ impl<T> Registry<T> {
         self.entries.try_reserve(1).map_err(|_| Refusal::NO_TABLE)
     }
 
-    /// Every entry, or only the young ones.
-    pub fn entries(&self, all: bool) -> &[T] {
-        &self.entries[if all { 0 } else { self.old }..]
-    }
-
-    /// Removes those of `entries(all)` that are not wanted. A panic leaves the rest young.
+    /// Removes the unwanted among all entries, or among the young. A panic leaves the rest young.
     pub fn retain(&mut self, all: bool, mut wanted: impl FnMut(&T) -> bool) {
         let (was_old, first) = (self.old, if all { 0 } else { self.old });
         self.old = first;

@@ -130,3 +130,27 @@ fn a_hook_can_keep_objects_and_sweep_a_weak_table() {
         assert_eq!((lengths.take(), s.stats().live_objects), (vec![2, 1], 2));
     });
 }
+
+#[test]
+fn handles_that_reuse_slots_keep_their_own_objects_and_no_others() {
+    strict_heap().enter(|s| {
+        let (mut held, mut random) = (vec![None::<(Handle<u32>, u32)>; 700], 1);
+        for step in 0..10_000 {
+            random = random * 75 % 65537;
+            inside(s, (), |s, ()| {
+                let first = Handle::new(s, s.alloc(step));
+                if let Some((old, value)) = held[random % 700].replace((first.clone(), step)) {
+                    assert_eq!(*old.get(s), value);
+                }
+            });
+            if step % 1500 == 0 {
+                s.collect_young();
+            }
+            if step % 4000 == 3999 {
+                held[100..].fill(None);
+                s.collect();
+                assert_eq!(s.stats().live_objects, held.iter().flatten().count());
+            }
+        }
+    });
+}
