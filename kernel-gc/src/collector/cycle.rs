@@ -12,7 +12,7 @@ use super::{
     verifier::{self, VerifyError},
 };
 use crate::{
-    memory::{PAGE, pages::Surplus},
+    memory::PAGE,
     raw::Marking,
     references::Weakness,
     threads::{mutator::Mutator, root_stack::Extent},
@@ -267,7 +267,7 @@ impl<'a> Cycle<'a> {
         pacer.fit(space, old);
         if gc.generation == Generation::Full {
             let keep = if gc.reason == Reason::LowMemory { 0 } else { pacer.pages_to_keep() };
-            space.surplus = Some(Surplus { from: 0, keep });
+            space.surplus = Some(space.pages.surplus_over(keep));
         }
         stats.add_to_pause(pause);
         gc.phases.mark_ns += marked_ahead.as_nanos() as u64;

@@ -7,6 +7,8 @@ mod fixed_host;
 mod native_stack;
 mod platform;
 #[cfg(feature = "std")]
+mod spare_blocks;
+#[cfg(feature = "std")]
 mod std_host;
 #[cfg(feature = "std")]
 mod virtual_memory;
@@ -40,6 +42,7 @@ pub struct Memory {
 ///   has been committed can be read and written from every thread.
 /// - [`wait_until`](Self::wait_until) returns `true` only once `ready` has, and returns `false`
 ///   only if it was given a timeout.
+/// - [`recycle`](Self::recycle) calls `scrub` at most once, while it still has the block.
 /// - No method unwinds.
 pub unsafe trait Host: Send + Sync + 'static {
     /// Gives a new block of at least `at_least` bytes, or `None` if there is no more. The bigger
@@ -52,6 +55,16 @@ pub unsafe trait Host: Send + Sync + 'static {
     /// # Safety
     /// `memory` came from this host's `reserve`, and is not used again.
     unsafe fn release(&self, memory: Memory);
+
+    /// Takes back a zeroed block of which little was used. A host that wants to give it to another
+    /// heap calls `scrub`, which makes all of it zero again.
+    ///
+    /// # Safety
+    /// As for [`release`](Self::release).
+    unsafe fn recycle(&self, memory: Memory, _scrub: &dyn Fn()) {
+        // SAFETY: the caller's promise.
+        unsafe { self.release(memory) }
+    }
 
     /// Makes a range usable, and tells whether that worked. The range need not be aligned, and
     /// bytes around it that are committed already must keep their contents.

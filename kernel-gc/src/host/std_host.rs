@@ -1,6 +1,6 @@
 //! The host for programs with an operating system.
 
-use super::{Host, Memory, virtual_memory};
+use super::{Host, Memory, spare_blocks, virtual_memory};
 use core::{
     cell::Cell,
     fmt,
@@ -18,6 +18,8 @@ use std::{
 };
 
 /// The default [`Host`]: virtual memory, `std`'s threads and clock, and messages on stderr.
+///
+/// The process keeps the memory of up to four dropped heaps of 4 MiB or less, for the next ones.
 #[derive(Debug)]
 pub struct StdHost {
     born: Instant,
@@ -34,6 +36,9 @@ impl Default for StdHost {
 // SAFETY: each block is a mapping of its own, and `wait_until` returns what `ready` last did.
 unsafe impl Host for StdHost {
     fn reserve(&self, at_least: usize) -> Option<Memory> {
+        if let Some(spare) = spare_blocks::take(at_least) {
+            return Some(spare);
+        }
         // A limit on address space may refuse the usual size.
         let smaller = |&len: &usize| (len > at_least).then(|| at_least.max(len / 4));
         core::iter::successors(Some(at_least.max(virtual_memory::BLOCK)), smaller).find_map(|len| {
@@ -44,6 +49,13 @@ unsafe impl Host for StdHost {
     unsafe fn release(&self, memory: Memory) {
         // SAFETY: the caller's promise.
         unsafe { virtual_memory::release(memory.start.as_ptr(), memory.len) }
+    }
+
+    unsafe fn recycle(&self, memory: Memory, scrub: &dyn Fn()) {
+        if !spare_blocks::keep(memory, scrub) {
+            // SAFETY: the caller's promise.
+            unsafe { self.release(memory) }
+        }
     }
 
     unsafe fn commit(&self, start: *mut u8, len: usize) -> bool {

@@ -8,7 +8,7 @@ use crate::host::Host;
 use core::{cell::Cell, ops::Range};
 
 /// Past this many pages, large pages repay the memory that they round up.
-const DENSE_PAGES: usize = (4 << 20) / PAGE;
+pub(super) const DENSE_PAGES: usize = (4 << 20) / PAGE;
 /// The pages that are handed back in one step: a large page of x86-64.
 const DECOMMIT_STEP: usize = (2 << 20) / PAGE;
 /// A heap needs room for a root stack and a few spans.
@@ -63,13 +63,21 @@ pub(crate) struct Pages {
     pub total: usize,
     pub used: usize,
     pub committed: usize,
+    /// The pages that were handed back and then wanted again. It fades with each full collection.
+    regretted: usize,
 }
 
 impl Pages {
     pub fn new(host: &dyn Host) -> Option<Self> {
         let memory = host.reserve(Region::bytes_for(LEAST_PAGES)?)?;
         let region = Region::new(host, memory, 0, LEAST_PAGES)?;
-        Some(Self { regions: Regions(region), total: region.pages(), used: 0, committed: 0 })
+        Some(Self {
+            regions: Regions(region),
+            total: region.pages(),
+            used: 0,
+            committed: 0,
+            regretted: 0,
+        })
     }
 
     pub fn free(&self) -> usize {
@@ -94,11 +102,11 @@ impl Pages {
 
     /// Takes a run that `find` gave. False if the host cannot back it.
     pub fn take(&mut self, host: &dyn Host, region: &Region, run: Range<usize>) -> bool {
-        let was_small = region.frontier.get() <= DENSE_PAGES;
+        let frontier = region.frontier.get();
         if !region.extend(host, run.end) {
             return false;
         }
-        if was_small && region.frontier.get() > DENSE_PAGES {
+        if frontier <= DENSE_PAGES && region.frontier.get() > DENSE_PAGES {
             let small = DENSE_PAGES * PAGE;
             // SAFETY: the range is the rest of the region's pages.
             unsafe { host.expect_dense(pointer(region.start + small), region.bytes - small) };
@@ -113,6 +121,7 @@ impl Pages {
             }
             region.committed.set(chunk);
             self.committed += bytes / PAGE;
+            self.regretted += if chunk * CHUNK_PAGES < frontier { CHUNK_PAGES } else { 0 };
             next = chunk + 1;
         }
         self.used += run.len();
@@ -125,6 +134,13 @@ impl Pages {
         lowest.set(Some(lowest.get().map_or(run.start, |page| page.min(run.start))));
         self.used -= run.len();
         region.used.fill(run, false);
+    }
+
+    /// What to hand back, given the pages that will be `wanted`. Large objects leave holes that
+    /// the next ones do not fit, so a heap that has had to take pages again keeps up to as many more.
+    pub fn surplus_over(&mut self, wanted: usize) -> Surplus {
+        self.regretted = (self.regretted - self.regretted / 32).min(wanted);
+        Surplus { from: 0, keep: wanted + self.regretted }
     }
 
     /// Hands some free chunks back to the host, and returns where to go on.

@@ -4,7 +4,7 @@ use super::{
     Address, CHUNK_PAGES, GRANULE, PAGE, PAGE_GRANULES,
     bitmap::{Bitmap, GranuleSet, WORD},
     kind::KindId,
-    pages::Hints,
+    pages::{DENSE_PAGES, Hints},
     pointer,
     span::{PageEntry, PageExtent},
 };
@@ -152,9 +152,20 @@ impl Region {
         if pages.is_empty() {
             return true;
         }
+        let ready =
+            self.initialize_tables(host, pages.clone(), cfg!(gc_loom) || !self.memory.zeroed);
+        if ready {
+            self.frontier.0.store(pages.end, Release);
+        }
+        ready
+    }
+
+    /// Commits the tables' entries for `pages`, which nobody is using. Unless they are `dirty` they
+    /// stay untouched, so a table that a program never needs is never resident.
+    fn initialize_tables(&self, host: &dyn Host, pages: Range<usize>, dirty: bool) -> bool {
         let part = |bitmap: Bitmap, bits: fn(usize) -> usize| {
             let words = bits(pages.start).div_ceil(WORD)..bits(pages.end).div_ceil(WORD);
-            self.initialize(host, bitmap.0, words, || AtomicUsize::new(0))
+            initialize(host, dirty, bitmap.0, words, || AtomicUsize::new(0))
         };
         let (old, mark) = (self.old.get(), self.mark.get());
         let by_granule = [
@@ -166,35 +177,32 @@ impl Region {
             self.full_gray.granules,
         ];
         let by_page = [self.used, self.dirty.pages, self.gray.pages, self.full_gray.pages];
-        let ready = by_granule.into_iter().all(|map| part(map, |page| page * PAGE_GRANULES))
+        by_granule.into_iter().all(|map| part(map, |page| page * PAGE_GRANULES))
             && by_page.into_iter().all(|map| part(map, |page| page))
             && part(self.committed, |page| page.div_ceil(CHUNK_PAGES))
-            && self.initialize(host, self.kinds, pages.clone(), Cell::default)
-            && self.initialize(host, self.extents, pages.clone(), Cell::default)
-            && self.initialize(host, self.entries, pages.clone(), Cell::default);
-        if ready {
-            self.frontier.0.store(pages.end, Release);
-        }
-        ready
+            && initialize(host, dirty, self.kinds, pages.clone(), Cell::default)
+            && initialize(host, dirty, self.extents, pages.clone(), Cell::default)
+            && initialize(host, dirty, self.entries, pages.clone(), Cell::default)
     }
 
-    /// Commits and zeroes a part of a table. Memory that is zero already stays untouched, so a
-    /// table that a program never needs is never resident.
-    fn initialize<T>(
-        &self,
-        host: &dyn Host,
-        table: &[T],
-        part: Range<usize>,
-        zero: fn() -> T,
-    ) -> bool {
-        let (start, len) = (pointer::<T>(table[part.clone()].as_ptr().addr()), part.len());
-        // SAFETY: the part lies in this region's memory, beyond the frontier, where nobody looks.
+    /// Whether `scrub` is possible, and cheaper than new memory.
+    fn is_worth_scrubbing(&self) -> bool {
+        let (pages, zeroed) = (self.frontier.get(), self.memory.zeroed && !cfg!(gc_loom));
+        let is_whole = || self.committed.find(0..pages.div_ceil(CHUNK_PAGES), false).is_none();
+        zeroed && pages <= DENSE_PAGES && is_whole()
+    }
+
+    /// Zeroes all that has been written.
+    ///
+    /// # Safety
+    /// The region is worth scrubbing, and nothing uses it again.
+    unsafe fn scrub(region: Address, host: &dyn Host) {
+        // SAFETY: the pages below the frontier are committed, and the header is the last to go.
         unsafe {
-            let committed = len == 0 || host.commit(start.cast(), len * size_of::<T>());
-            if committed && (cfg!(gc_loom) || !self.memory.zeroed) {
-                (0..len).for_each(|index| start.add(index).write(zero()));
-            }
-            committed
+            let this = &*pointer::<Self>(region);
+            pointer::<u8>(this.start).write_bytes(0, this.frontier.get() * PAGE);
+            this.initialize_tables(host, 0..this.frontier.get(), true);
+            pointer::<Self>(region).write_bytes(0, 1);
         }
     }
 
@@ -226,6 +234,25 @@ impl Region {
     #[inline]
     pub fn offset(&self, address: Address) -> u64 {
         self.first_page as u64 * PAGE as u64 + (address - self.start) as u64
+    }
+}
+
+fn initialize<T>(
+    host: &dyn Host,
+    dirty: bool,
+    table: &[T],
+    part: Range<usize>,
+    zero: fn() -> T,
+) -> bool {
+    let (start, len) = (pointer::<T>(table[part.clone()].as_ptr().addr()), part.len());
+    // SAFETY: the part lies in a region's memory where nobody looks: beyond the frontier, or in a
+    // heap that has closed.
+    unsafe {
+        let committed = len == 0 || host.commit(start.cast(), len * size_of::<T>());
+        if committed && dirty {
+            (0..len).for_each(|index| start.add(index).write(zero()));
+        }
+        committed
     }
 }
 
@@ -293,9 +320,13 @@ impl Regions {
         while !next.is_null() {
             // SAFETY: the header is read before its memory goes (I1); the rest is the caller's.
             unsafe {
-                let memory = (*next).memory;
+                let (region, memory, small) =
+                    (next.addr(), (*next).memory, (*next).is_worth_scrubbing());
                 next = (*next).next.load(Acquire);
-                host.release(memory);
+                match small {
+                    true => host.recycle(memory, &|| Region::scrub(region, host)),
+                    false => host.release(memory),
+                }
             }
         }
     }

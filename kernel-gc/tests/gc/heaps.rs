@@ -111,3 +111,19 @@ fn entering_twice_is_refused_except_from_a_blocking_region() {
     check(Heap::movable());
     check(Heap::shared());
 }
+
+#[test]
+fn a_heap_finds_nothing_of_those_that_had_its_memory() {
+    let drops = Counter::default();
+    for round in 1..=20 {
+        Heap::new().enter(|s| {
+            // Each round lays other types over the old, marked and dirty objects of the last.
+            s.alloc_filled(round * 3000, 0xFFu8, |_| ());
+            let cells = s.alloc_with(200, |_| GcCell::new(s.alloc(drops.witness())));
+            s.collect();
+            assert_eq!((s.stats().live_objects, drops.get()), (202, (round - 1) * 400));
+            cells.iter().for_each(|cell| cell.set(s, s.alloc(drops.witness())));
+            s.verify().unwrap();
+        });
+    }
+}

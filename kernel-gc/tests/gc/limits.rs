@@ -234,6 +234,25 @@ fn memory_goes_back_to_the_host() {
     churn(&heap, 3000);
 }
 
+#[test]
+fn a_steady_churn_of_large_objects_stops_handing_memory_back() {
+    let heap = Heap::new();
+    let mut kept = vec![None; 64];
+    let (mut random, mut committed, mut handed_back, mut allocated) = (1usize, 0usize, 0, 0);
+    for step in 0..3000 {
+        random = random * 75 % 65537;
+        let len = 4096 + random * 8;
+        kept[random % 64] = Some(heap.enter(|s| Handle::new(s, s.alloc_slice(&vec![0u8; len]))));
+        let now = heap.stats().committed_bytes;
+        if step >= 1000 {
+            (handed_back, allocated) =
+                (handed_back + committed.saturating_sub(now), allocated + len);
+        }
+        committed = now;
+    }
+    assert!(handed_back < allocated / 50, "{handed_back} of {allocated}");
+}
+
 #[cfg(target_os = "linux")]
 fn is_resident(address: *const u8) -> Option<bool> {
     let mut resident = 0;
