@@ -17,7 +17,8 @@ use core::{
 };
 use hashbrown::HashMap;
 
-const RECENT: usize = 256;
+/// Enough that most of a few hundred types have a place to themselves.
+const RECENT: usize = if cfg!(target_os = "none") { 256 } else { 1024 };
 
 /// One thread's cursors for one type.
 #[repr(C)]

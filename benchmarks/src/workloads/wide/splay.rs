@@ -47,7 +47,8 @@ where
     let (root, mut random, mut sum) = (s.alloc(Link::<Node>::default()), Random::new(), 0u32);
     for step in 0..size {
         let key = random.below(part(size, 8)) as u32;
-        s.scope(root, |s, root| {
+        s.safepoint();
+        s.no_gc(root, |s, root| {
             let top = root.load(s).map(|top| splay(s, top, key));
             if let Some(found) = top.filter(|top| top.key == key) {
                 sum = sum.wrapping_add(*found.value);
