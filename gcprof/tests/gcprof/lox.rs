@@ -68,6 +68,23 @@ fn run_reports_after_the_programs_output_in_its_own_names() {
 }
 
 #[test]
+fn weak_tables_are_not_blamed_for_what_a_list_keeps() {
+    let place = with_program(
+        "var log = List(); var notes = WeakMap(); fun close(line) {}
+        for (var round = 0; round < 4; round = round + 1) {
+          for (var i = 0; i < 500; i = i + 1) {
+            var line = str(log.length());
+            log.push(line); notes.set(line, 1); onFinalize(line, close);
+          }
+          snapshot();
+        }",
+    );
+    let report = place.json("run app.lox");
+    let blamed = report["leaks"].as_array().unwrap().iter().map(|leak| steps(&leak["path"]));
+    assert_eq!(Vec::from_iter(blamed), ["log → List[*] → String"]);
+}
+
+#[test]
 fn run_and_record_keep_a_recording_that_other_commands_read() {
     let place = with_program(LEAKING);
     for (command, file) in [

@@ -46,6 +46,8 @@ struct Tally {
     count: u64,
     bytes: u64,
     elements: u64,
+    /// The live objects that they refer to weakly.
+    watched: u64,
 }
 
 #[derive(Debug)]
@@ -94,6 +96,7 @@ impl Growth {
             tally.count += 1;
             tally.bytes += snapshot.bytes(node);
             tally.elements = tally.elements.saturating_add(snapshot.length(node));
+            tally.watched += snapshot.weak_references(node).count() as u64;
             latest[pattern] = node;
         }
         if self.follows_at_once(allocated) {
@@ -241,12 +244,14 @@ impl Growth {
         outgrows(&counts, &self.series(self.patterns.parent(pattern), |tally| tally.count))
     }
 
-    /// Storage grows in rare jumps, so a container's length is asked as well as its bytes.
+    /// Storage grows in rare jumps, so a container's length is asked as well as its bytes. A weak
+    /// table that swells with its live members is not to blame: whatever keeps those alive is.
     fn swells(&self, pattern: Pattern) -> bool {
         let counts = self.series(pattern, |tally| tally.count);
         let measures: [fn(&Tally) -> u64; 2] = [|tally| tally.bytes, |tally| tally.elements];
         let existed_before = counts.iter().rev().skip(1).any(|&count| count > 0);
         existed_before
+            && !keeps_growing(&self.series(pattern, |tally| tally.watched))
             && measures.into_iter().any(|of| outgrows(&self.series(pattern, of), &counts))
     }
 

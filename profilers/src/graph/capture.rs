@@ -20,9 +20,9 @@ pub enum Detail {
     Sizes,
     /// Births, which tell objects apart across snapshots.
     Births,
-    /// The names of slots, and containers' lengths: enough for paths.
+    /// The names of slots, containers' lengths and weak references: enough for paths and leaks.
     Paths,
-    /// Labels and weak references.
+    /// Labels.
     Everything,
 }
 
@@ -187,7 +187,7 @@ impl Builder {
         match field.strength {
             Strength::Strong => self.edge(field.slot, target),
             Strength::Ephemeron { key } => self.ephemerons.push((node, key.get(), target)),
-            Strength::Weak if self.detail == Detail::Everything => {
+            Strength::Weak if self.detail >= Detail::Paths => {
                 let slot = self.slot(field.slot);
                 self.weak.push((node, slot, target));
             }
