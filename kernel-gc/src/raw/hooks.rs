@@ -85,6 +85,11 @@ impl Marking<'_> {
         Survivors(self.marker.live())
     }
 
+    /// The bytes of the objects that this collection has marked so far.
+    pub fn marked_bytes(&self) -> usize {
+        self.marker.found.bytes
+    }
+
     /// Keeps `object`, and all that it reaches.
     ///
     /// # Safety
