@@ -53,9 +53,9 @@ impl Pacing {
         Self { min_sleep, ..self }
     }
 
-    /// How far the arena may grow from `retained` bytes before a full collection.
-    fn headroom(self, retained: usize) -> usize {
-        let growth = retained as f64 * self.pause_factor.midpoint(self.timing_factor);
+    /// How far the arena may grow from `alive` bytes before a full collection.
+    fn headroom(self, alive: usize) -> usize {
+        let growth = alive as f64 * self.pause_factor.midpoint(self.timing_factor);
         (growth as usize).max(self.min_sleep)
     }
 }
@@ -79,11 +79,18 @@ struct Counters {
 
 #[derive(Clone, Copy, Default)]
 struct History {
-    /// The total after the last full collection, and after the last of any kind.
+    /// The total after the last full collection, and that without its tombstones.
     retained: usize,
+    alive: usize,
+    /// The total after the last collection of any kind, the part of it in the heap, and the
+    /// tombstones that it marked.
     old: usize,
+    old_in_heap: usize,
+    tombstones: usize,
     /// The pointers that the last minor collection traced.
     minor_work: usize,
+    /// Most of the nursery survived it, so more would only add to the next full one's work.
+    minors_futile: bool,
     /// The bytes allocated since the last full collection.
     turnover: usize,
 }
@@ -98,9 +105,10 @@ impl Metrics {
     /// Changes the pacing, at once.
     pub fn set_pacing(&self, pacing: Pacing) {
         self.0.pacing.set(pacing);
-        let History { retained, old, minor_work, .. } = self.0.history.get();
-        let room = retained.saturating_add(pacing.headroom(retained)).saturating_sub(old);
-        let nursery = minor_work.saturating_mul(NURSERY_PER_POINTER).min(room);
+        let History { retained, alive, old, minor_work, minors_futile, .. } = self.0.history.get();
+        let room = retained.saturating_add(pacing.headroom(alive)).saturating_sub(old);
+        let repaid = minor_work.saturating_mul(NURSERY_PER_POINTER);
+        let nursery = if minors_futile { room } else { repaid.min(room) };
         self.0.due_at.set(old.saturating_add(nursery.max(pacing.min_sleep)));
     }
 
@@ -167,28 +175,41 @@ impl Metrics {
         self.0.urgent.set(true);
     }
 
+    pub(crate) fn count_tombstones(&self, tombstones: usize) {
+        self.0.history.update(|history| History { tombstones, ..history });
+    }
+
     pub(crate) fn next_generation(&self) -> Generation {
-        let History { retained, old, turnover, .. } = self.0.history.get();
-        let headroom = self.0.pacing.get().headroom(retained);
+        let History { retained, alive, old, turnover, minors_futile, .. } = self.0.history.get();
+        let headroom = self.0.pacing.get().headroom(alive);
         let crowded = old.saturating_sub(retained) >= headroom / 3 * 2;
         let stale = turnover / MAX_TURNOVER >= retained.saturating_add(headroom);
-        if crowded || stale { Generation::Full } else { Generation::Young }
+        if crowded || stale || minors_futile { Generation::Full } else { Generation::Young }
     }
 
     /// Records a sweep that has left `live` bytes in the heap.
     pub(crate) fn swept(&self, live: usize) {
-        let History { old, turnover, .. } = self.0.history.get();
-        let turnover = turnover.saturating_add(self.total_allocation().saturating_sub(old));
-        self.0.history.update(|history| History { turnover, ..history });
-        self.0.in_heap.set(live);
+        let last = self.0.history.get();
+        let allocated = self.total_allocation().saturating_sub(last.old);
+        let young = self.0.in_heap.replace(live).saturating_sub(last.old_in_heap);
+        let survived = live.saturating_sub(last.old_in_heap + last.tombstones);
+        self.0.history.set(History {
+            old_in_heap: live,
+            minors_futile: survived > young / 4 * 3,
+            turnover: last.turnover.saturating_add(allocated),
+            ..last
+        });
     }
 
     /// Plans the next collection, once the destructors of this one have freed what they will.
     pub(crate) fn settle(&self, generation: Generation) {
-        let (old, work) = (self.total_allocation(), self.0.work.take());
-        self.0.history.update(|history| match generation {
-            Generation::Full => History { retained: old, old, turnover: 0, ..history },
-            _ => History { old, minor_work: work, ..history },
+        let (old, minor_work) = (self.total_allocation(), self.0.work.take());
+        self.0.history.update(|last| match generation {
+            Generation::Full => {
+                let alive = old.saturating_sub(last.tombstones);
+                History { retained: old, alive, old, turnover: 0, minors_futile: false, ..last }
+            }
+            _ => History { old, minor_work, ..last },
         });
         self.0.urgent.set(false);
         self.set_pacing(self.0.pacing.get());

@@ -73,7 +73,7 @@ impl CollectionHook for OnOwnThread<Rc<Shared>> {
     fn after_marking(&mut self, marking: &mut Marking<'_>) {
         let full = marking.survivors().is_full();
         self.0.generation.set(if full { Generation::Full } else { Generation::Young });
-        self.0.weak.after_marking(marking);
+        self.0.metrics.count_tombstones(self.0.weak.after_marking(marking));
     }
 }
 

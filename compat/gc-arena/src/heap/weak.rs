@@ -50,8 +50,8 @@ impl WeakTargets {
         words[bit / WORD] |= 1 << (bit % WORD);
     }
 
-    /// Makes tombstones of the targets that marking has missed.
-    pub fn after_marking(&self, marking: &mut Marking<'_>) {
+    /// Makes tombstones of the targets that marking has missed, and returns their bytes.
+    pub fn after_marking(&self, marking: &mut Marking<'_>) -> usize {
         let survivors = marking.survivors();
         // SAFETY: a traced weak pointer leads to a slot that has not been freed (F2).
         let missed = |&target: &RawGc| !unsafe { survivors.contains(target) };
@@ -74,8 +74,10 @@ impl WeakTargets {
             self.tombstones.borrow_mut().clear();
         }
         dead.iter().for_each(|&target| self.entomb(target));
+        let alive = marking.marked_bytes();
         // SAFETY: as above. A tombstone is not traced, so nothing else comes back with it.
         unsafe { marking.resurrect_all(&dead) };
         self.kept.borrow_mut().append(&mut dead);
+        marking.marked_bytes() - alive
     }
 }
