@@ -44,6 +44,7 @@ pub struct Attachment {
     pub(super) options: Options,
     delivery: Option<Delivery>,
     pub(crate) labels: bool,
+    pub(super) metered: bool,
 }
 
 impl Attachment {
@@ -58,7 +59,7 @@ impl Attachment {
     }
 
     pub(super) fn of(name: String, body: Body) -> Self {
-        Self { name, body, options: Options::new(), delivery: None, labels: true }
+        Self { name, body, options: Options::new(), delivery: None, labels: true, metered: false }
     }
 
     /// What messages call the profiler.
@@ -98,6 +99,13 @@ impl Attachment {
     /// Keeps objects' labels and maps' keys from it.
     pub fn withhold_labels(self) -> Self {
         Self { labels: false, ..self }
+    }
+
+    /// Says that fuel bounds each of its calls, as in a sandbox. A long call is then no sign of a
+    /// stall, and a detach waits for it until the deadline of its limits.
+    pub fn metered(mut self) -> Self {
+        self.metered = true;
+        self
     }
 
     /// Configures the profiler, and gives the heap's end of its delivery.

@@ -88,6 +88,41 @@ fn a_profiler_that_never_returns_holds_up_neither_a_detach_nor_a_shutdown() {
     }
 }
 
+/// Detaches a profiler that naps in each `pre_gc`, of which there are `collections`.
+fn napping(
+    nap: u64,
+    collections: u32,
+    terms: fn(Attachment) -> Attachment,
+) -> Result<Detached, Error> {
+    let profiler = Transcript::with(Interest::NONE.collections(), move |hook| {
+        thread::sleep(Duration::from_millis(if hook == "pre_gc" { nap } else { 0 }));
+    });
+    let mut heap = TestHeap::new();
+    let id = heap.attach(terms(profiler.into()))?;
+    (0..collections).for_each(|_| heap.collect());
+    heap.detach(id)
+}
+
+fn waiting(patience: u64, deadline: u64) -> Limits {
+    let [patience, deadline] = [patience, deadline].map(Duration::from_millis);
+    Limits { patience, deadline, ..Limits::default() }
+}
+
+#[test]
+fn a_profiler_that_makes_progress_is_waited_for_until_the_deadline() {
+    let done = napping(10, 400, |profiler| profiler.threaded(waiting(3000, 600_000))).unwrap();
+    assert_eq!(done.report.to_string().matches("pre_gc").count(), 400);
+    let late = napping(10, 400, |profiler| profiler.threaded(waiting(50, 100))).unwrap_err();
+    assert!(late.to_string().contains("stalled"), "{late}");
+}
+
+#[test]
+fn a_long_call_is_no_stall_if_it_is_metered() {
+    napping(100, 1, |profiler| profiler.metered().threaded(waiting(0, 600_000))).unwrap();
+    let late = napping(60_000, 1, |profiler| profiler.metered().threaded(waiting(0, 20)));
+    assert!(late.unwrap_err().to_string().ends_with("after 20ms"));
+}
+
 #[test]
 fn a_change_of_interest_reaches_the_heap() {
     struct Wakes(bool);

@@ -64,7 +64,7 @@ impl Plugin {
 
     /// A fresh instance, which starts when it is attached.
     pub fn attachment(&self, options: Options) -> Attachment {
-        Attachment::sink(sink::Sandbox::new(self.clone())).options(options)
+        Attachment::sink(sink::Sandbox::new(self.clone())).options(options).metered()
     }
 
     /// What an instance with these options asks for at its start.

@@ -12,9 +12,11 @@ mod worker;
 use alloc::boxed::Box;
 use alloc::format;
 use alloc::sync::Arc;
+use alloc::vec::Vec;
 use core::mem;
 use core::sync::atomic::Ordering;
 use core::time::Duration;
+use std::io;
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -40,8 +42,11 @@ pub struct Limits {
     pub spill: u64,
     /// Where that file goes. By default, the system's directory for temporary files.
     pub spill_directory: Option<PathBuf>,
-    /// How long a detach, or the heap's shutdown, waits for it to finish. By default, 30 seconds.
+    /// How long a detach, or the heap's shutdown, waits for it to take its next chunk of input, or
+    /// to finish. By default, 30 seconds. It does not apply if it is [metered](Attachment::metered).
     pub patience: Duration,
+    /// How long they wait in all, even if it makes progress. By default, 10 minutes.
+    pub deadline: Duration,
 }
 
 impl Default for Limits {
@@ -51,6 +56,7 @@ impl Default for Limits {
             spill: 4 << 30,
             spill_directory: None,
             patience: Duration::from_secs(30),
+            deadline: Duration::from_secs(600),
         }
     }
 }
@@ -69,6 +75,8 @@ struct Shared {
     changed: Condvar,
     /// Set by the heap when it stops caring (T4).
     abandoned: AtomicBool,
+    /// When the profiler last took a chunk. It orders nothing, so loom need not see it.
+    progressed: std::sync::Mutex<Instant>,
 }
 
 impl Shared {
@@ -83,16 +91,25 @@ impl Shared {
         self.abandoned.load(Ordering::Relaxed)
     }
 
-    /// The state, once it is `ready` or `patience` has passed since `start` (T1).
+    fn progressed(&self) -> std::sync::MutexGuard<'_, Instant> {
+        self.progressed.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    }
+
+    /// Opens a parcel for the profiler, which counts as its progress.
+    fn take<'a>(&self, parcel: &'a Parcel, buffer: &'a mut Vec<u8>) -> io::Result<Chunk<'a>> {
+        *self.progressed() = Instant::now();
+        self.store.open(parcel, buffer)
+    }
+
+    /// The state, once it is `ready` or no time is `left` (T1).
     fn wait(
         &self,
-        start: Instant,
-        patience: Duration,
+        left: impl Fn() -> Duration,
         ready: fn(&State) -> bool,
     ) -> MutexGuard<'_, State> {
         let mut state = lock(&self.state);
         loop {
-            let left = patience.saturating_sub(start.elapsed());
+            let left = left();
             if ready(&state) || left.is_zero() {
                 return state;
             }
@@ -109,17 +126,21 @@ pub(super) fn start(attachment: Attachment, limits: &Limits) -> Result<Box<dyn C
         state: Mutex::new(State::Starting),
         changed: Condvar::new(),
         abandoned: AtomicBool::new(false),
+        progressed: Instant::now().into(),
     });
+    let deadline = limits.deadline.max(limits.patience);
+    let patience = if attachment.metered { deadline } else { limits.patience };
     let (queue, receiver) = sync::channel();
     let far = shared.clone();
     let thread = sync::thread::Builder::new().name("gc-profiler".into()).stack_size(STACK_SIZE);
     thread.spawn(move || worker::run(attachment, &receiver, &far)).map_err(|error| {
         Trouble::new(FaultKind::Failed, format!("its thread cannot start: {error}"))
     })?;
-    let link = Link { shared, queue, patience: limits.patience, ended: None };
-    let patience = limits.patience.max(LEAST_START);
+    let link = Link { shared, queue, patience, deadline, ended: None };
+    let (start, patience) = (Instant::now(), patience.max(LEAST_START));
+    let left = || patience.saturating_sub(start.elapsed());
     let started = |state: &State| !matches!(state, State::Starting);
-    let chunk_size = match &*link.shared.wait(Instant::now(), patience, started) {
+    let chunk_size = match &*link.shared.wait(left, started) {
         State::Running { chunk_size, .. } => *chunk_size,
         State::Failed(trouble) => return Err(trouble.clone()),
         _ => return Err(stalled(patience)),
@@ -136,7 +157,8 @@ struct Link {
     shared: Arc<Shared>,
     queue: Sender<Parcel>,
     patience: Duration,
-    /// When the end chunk was queued. The patience runs from then.
+    deadline: Duration,
+    /// When the end chunk was queued. The waiting counts from then.
     ended: Option<Instant>,
 }
 
@@ -174,10 +196,15 @@ impl Outlet for Link {
     fn finish(self) -> Result<Finished, Trouble> {
         let start = self.ended.unwrap_or_else(Instant::now);
         let over = |state: &State| matches!(state, State::Done(_) | State::Failed(_));
-        match mem::replace(&mut *self.shared.wait(start, self.patience, over), State::Starting) {
+        let left = || {
+            let idle = start.max(*self.shared.progressed()).elapsed();
+            self.patience.saturating_sub(idle).min(self.deadline.saturating_sub(start.elapsed()))
+        };
+        match mem::replace(&mut *self.shared.wait(left, over), State::Starting) {
             State::Done(finished) => Ok(finished),
             State::Failed(trouble) => Err(trouble),
-            State::Starting | State::Running { .. } => Err(stalled(self.patience)),
+            _ if start.elapsed() >= self.deadline => Err(stalled(self.deadline)),
+            _ => Err(stalled(self.patience)),
         }
     }
 }

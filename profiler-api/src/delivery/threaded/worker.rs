@@ -45,7 +45,7 @@ fn play(playback: &mut Playback, queue: &Receiver<Parcel>, shared: &Shared) -> R
             scan.parcels.push(parcel);
             continue;
         }
-        let chunk = shared.store.open(&parcel, &mut buffer).map_err(|error| {
+        let chunk = shared.take(&parcel, &mut buffer).map_err(|error| {
             Trouble::new(FaultKind::Failed, format!("cannot read its spill file: {error}"))
         })?;
         playback.play(chunk, &mut scan, &|| !shared.is_abandoned())?;
@@ -75,7 +75,7 @@ impl Held for Parcels<'_> {
             if self.shared.is_abandoned() {
                 return Err("the profiler has been detached".into());
             }
-            let chunk = self.shared.store.open(parcel, &mut self.buffer);
+            let chunk = self.shared.take(parcel, &mut self.buffer);
             if !visit(chunk.map_err(|error| error.to_string())?) {
                 break;
             }
