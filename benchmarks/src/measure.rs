@@ -52,9 +52,20 @@ pub fn median_of(runs: usize, run: impl FnMut() -> Duration) -> Duration {
 
 /// The process's resident memory that no file backs, in KiB. Linux only.
 pub fn resident_kib() -> f64 {
+    status_kib("RssAnon:")
+}
+
+/// Runs `work`, and gives how far it raised the resident memory at its peak, in KiB. Linux only.
+pub fn with_peak_kib<R>(work: impl FnOnce() -> R) -> (R, f64) {
+    std::fs::write("/proc/self/clear_refs", "5").expect("Linux can reset the peak");
+    let before = status_kib("VmHWM:");
+    (work(), status_kib("VmHWM:") - before)
+}
+
+fn status_kib(field: &str) -> f64 {
     let status = std::fs::read_to_string("/proc/self/status").expect("this needs Linux's /proc");
-    let line = status.lines().find_map(|line| line.strip_prefix("RssAnon:")?.strip_suffix("kB"));
-    line.and_then(|kib| kib.trim().parse().ok()).expect("/proc/self/status has RssAnon")
+    let line = status.lines().find_map(|line| line.strip_prefix(field)?.strip_suffix("kB"));
+    line.and_then(|kib| kib.trim().parse().ok()).expect("/proc/self/status has the field")
 }
 
 /// The xorshift that every peer uses.

@@ -1,7 +1,7 @@
 //! A random graph: marking and scanning, bound by cache misses.
 
 use crate::{
-    measure::{Outcome, Random, median_of, ms, timed},
+    measure::{Outcome, Random, median_of, ms, timed, with_peak_kib},
     setup::Setup,
 };
 use clap::ValueEnum;
@@ -100,19 +100,28 @@ fn look(s: &mut Scope<'_>, nodes: u32, look: Look, outcome: &mut Outcome) -> Dur
         }),
         Look::Snapshot => {
             let file = std::env::temp_dir().join(format!("gc-bench-{}.gcprof", std::process::id()));
-            let time = median_of(RUNS, || {
-                let recorder =
-                    Settings::default().to_file(&file).expect("the recording can be created");
-                let id = s.attach(recorder).expect("it takes no options");
-                snapshot_time(s) + timed(|| s.detach(id).expect("the recording can be written")).1
+            // The collector's own tables become resident first.
+            (0..2).for_each(|_| s.collect());
+            let (time, extra_kib) = with_peak_kib(|| {
+                median_of(RUNS, || {
+                    let recorder =
+                        Settings::default().to_file(&file).expect("the recording can be created");
+                    let id = s.attach(recorder).expect("it takes no options");
+                    snapshot_time(s)
+                        + timed(|| s.detach(id).expect("the recording can be written")).1
+                })
             });
             let replay = median_of(RUNS, || {
                 let mut recording = Recording::open(&file).expect("the recording is whole");
-                timed(|| recording.replay(Counter::default()).expect("the recording is whole")).1
+                let (done, time) = timed(|| recording.replay(Counter::default()));
+                let counter = done.ok().and_then(|done| done.into_profiler::<Counter>());
+                assert_eq!(counter.map(|counter| counter.objects), Some(nodes.into()));
+                time
             });
             let bytes = file.metadata().expect("the recording is there").len();
             std::fs::remove_file(file).expect("the recording is there");
             outcome.figures.extend([
+                ("extra_mib", extra_kib / 1024.0),
                 ("replay_ms", ms(replay)),
                 ("bytes_per_object", bytes as f64 / f64::from(nodes)),
             ]);
@@ -120,8 +129,8 @@ fn look(s: &mut Scope<'_>, nodes: u32, look: Look, outcome: &mut Outcome) -> Dur
         }
         Look::Threaded | Look::Sleepy => {
             let nap = matches!(look, Look::Sleepy).then_some(Duration::from_millis(1));
-            let limits =
-                profiler_api::Limits { patience: Duration::from_millis(100), ..Default::default() };
+            let patience = Duration::from_millis(100);
+            let limits = profiler_api::Limits { patience, ..Default::default() };
             median_of(RUNS, || {
                 let profiler =
                     Attachment::new(Counter { nap, ..Counter::default() }).threaded(limits.clone());

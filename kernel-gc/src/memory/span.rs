@@ -140,9 +140,10 @@ impl Span {
     /// Visits the objects that have their bit in `bits`.
     #[inline(always)]
     pub fn for_each_in(self, bits: Bitmap, stride: Stride, mut visit: impl FnMut(Address)) {
-        for word in self.words(stride) {
+        let (start, words) = (self.start(), self.words(stride));
+        for (nth, word) in words.enumerate() {
             for bit in bitmap::ones(bits.word(word)) {
-                visit(self.object_at(stride, word * WORD + bit));
+                visit(start + stride.round_down((nth * WORD + bit) * GRANULE + GRANULE / 2));
             }
         }
     }

@@ -9,17 +9,22 @@ use crate::{
     Description, KeyName, Peek, Trace,
     api::describe::Scratch,
     collector::{Core, State, roots::Holder},
-    memory::{Address, PAGE_GRANULES, kind::Kind, region::Regions, space::Space, span::Span},
-    raw::{ObjectType, RawGc, erased::trace_whole},
+    memory::{
+        Address, PAGE_GRANULES, kind::Kind, prefetch, region::Regions, space::Space, span::Span,
+    },
+    raw::{ObjectType, RawGc, Shape, erased::trace_whole},
     references::References,
     threads::{mutator::Mutator, root_stack::Extent},
     trace::visitor::{ExternalBytes, Part},
 };
 use core::ops::ControlFlow;
 use profiler_api::{
-    Base, HeapView, Interest, Root, ScanError, Strength, Summary,
+    Base, HeapView, Interest, ObjectId, Root, ScanError, Strength, Summary,
     source::{Census, Edge, EdgeSlot, HeapSource, ObjectInfo, Scan},
 };
+
+/// Spans are scanned in the order of their addresses, but a CPU stops reading ahead at each page.
+const READ_AHEAD: usize = 2048;
 
 pub(super) struct Source<'a> {
     core: &'static Core,
@@ -130,7 +135,7 @@ impl SpanScan<'_, '_> {
     #[inline(always)]
     pub unsafe fn run(self, ty: &impl ObjectType) {
         let (core, size) = (self.core, self.span.slot_bytes(self.kind.stride));
-        let (regions, describes) = (core.regions, self.scan.wants_descriptions());
+        let (ids, describes) = (Ids::new(core.regions), self.scan.wants_descriptions());
         let describe = |object, description: &mut Description<'_>| {
             let mut external = ExternalBytes(0);
             // SAFETY: an old object is initialized (I2), and the caller promises its type. The
@@ -144,7 +149,11 @@ impl SpanScan<'_, '_> {
             external
         };
         let list_edges = |object, scratch: &mut Scratch, scan: &mut Scan<'_>| {
-            let sink = Edges { ty, core, regions, object, size, describes, scratch, scan };
+            let extent = match ty.layout().shape {
+                Shape::Fixed(value) => value.size(),
+                Shape::Slice(_) => size,
+            };
+            let sink = Edges { ty, core, ids, object, extent, describes, scratch, scan };
             // SAFETY: as above.
             unsafe { trace_whole(ty, object, &mut Slots::new(sink)) };
         };
@@ -168,8 +177,9 @@ impl SpanScan<'_, '_> {
         let (size, first_offset) = (span.slot_bytes(stride), span.region.offset(start));
         let describes = scan.wants_descriptions();
         span.for_each_in(span.region.old.get(), stride, |object| {
+            prefetch(object.wrapping_add(READ_AHEAD));
             let info = ObjectInfo {
-                id: profiler_api::ObjectId::at_offset(first_offset + (object - start) as u64),
+                id: ObjectId::at_offset(first_offset + (object - start) as u64),
                 rust_type: kind.class,
                 size: size as u64,
                 birth: births.of_slot(|| stride.slots_in(object - start)),
@@ -204,13 +214,43 @@ fn report_described(
     }
 }
 
+/// [`Regions::id`], with the first region's bounds kept where a scan's stores cannot touch them.
+#[derive(Clone, Copy)]
+struct Ids {
+    start: Address,
+    bytes: usize,
+    regions: Regions,
+}
+
+impl Ids {
+    #[inline(always)]
+    fn new(regions: Regions) -> Self {
+        Self { start: regions.0.start, bytes: regions.0.bytes, regions }
+    }
+
+    #[inline(always)]
+    fn of(self, object: Address) -> ObjectId {
+        match object.wrapping_sub(self.start) {
+            offset if offset < self.bytes => ObjectId::at_offset(offset as u64),
+            _ => Self::in_later_region(self.regions, object),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn in_later_region(regions: Regions, object: Address) -> ObjectId {
+        regions.id(object)
+    }
+}
+
 /// Reports the edges of one object.
 struct Edges<'a, 's, T> {
     ty: &'a T,
     core: &'static Core,
-    regions: Regions,
+    ids: Ids,
     object: Address,
-    size: usize,
+    /// The bytes from `object` on in which its own slots lie.
+    extent: usize,
     describes: bool,
     scratch: &'a mut Scratch,
     scan: &'a mut Scan<'s>,
@@ -241,9 +281,9 @@ impl<T: ObjectType> Sink for Edges<'_, '_, T> {
     fn found(&mut self, Found { slot, target, part, element, hold }: Found) {
         let Some(target) = target else { return };
         let part = self.name_element(part, element);
-        let offset = Some(slot.wrapping_sub(self.object)).filter(|&offset| offset < self.size);
+        let offset = Some(slot.wrapping_sub(self.object)).filter(|&offset| offset < self.extent);
         self.scan.edge(Edge {
-            target: self.regions.id(target),
+            target: self.ids.of(target),
             slot: match part {
                 None => EdgeSlot::Unnamed,
                 Some(Part::Field(name)) => EdgeSlot::Field(name),
@@ -257,7 +297,7 @@ impl<T: ObjectType> Sink for Edges<'_, '_, T> {
             strength: match hold {
                 Hold::Strong => Strength::Strong,
                 Hold::Weak => Strength::Weak,
-                Hold::While(key) => Strength::Ephemeron { key: self.regions.id(key) },
+                Hold::While(key) => Strength::Ephemeron { key: self.ids.of(key) },
             },
         });
     }

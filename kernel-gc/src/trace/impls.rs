@@ -94,7 +94,9 @@ macro_rules! containers {
             const HAS_EDGES: bool = $($traced::HAS_EDGES)||*;
             $(const STEADY: bool = $steady;)?
 
-            #[inline]
+            // Inlined, each edge's name and offset are constants in a scan. Kernels prefer less code.
+            #[cfg_attr(feature = "std", inline(always))]
+            #[cfg_attr(not(feature = "std"), inline)]
             fn trace<V: Visitor>(&self, $visitor: &mut V) {
                 let $this = self;
                 $body

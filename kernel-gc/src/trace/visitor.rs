@@ -13,14 +13,22 @@ pub trait Visitor: Visit {
     #[inline(always)]
     fn field<'gc, T: Trace<'gc>>(&mut self, name: &'static str, value: &T) {
         if matters::<Self, T>() {
-            self.within(Part::Field(name), |visitor| value.trace(visitor));
+            self.within(
+                Part::Field(name),
+                #[cfg_attr(feature = "std", inline(always))]
+                |visitor| value.trace(visitor),
+            );
         }
     }
 
     /// Visits a part that has an index.
     #[inline(always)]
     fn element<'gc, T: Trace<'gc>>(&mut self, index: usize, value: &T) {
-        self.within(Part::Index(index), |visitor| value.trace(visitor));
+        self.within(
+            Part::Index(index),
+            #[cfg_attr(feature = "std", inline(always))]
+            |visitor| value.trace(visitor),
+        );
     }
 
     /// Visits the parts of a sequence or a set.

@@ -207,21 +207,30 @@ impl<'a> Filled<'a> {
         state: &mut S,
         visit: &impl Fn(&mut S, Step<'_>) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
-        let mut first = 0;
-        for index in 0..=self.objects.len() {
-            let next = self.objects.get(index);
-            let end = self.first_edge(index);
-            for (at, edge) in (first..).zip(self.edges.get(first..end).unwrap_or_default()) {
-                visit(state, Step::Field(&self.field(at, edge)))?;
+        let mut next_edge = 0;
+        for (index, object) in self.objects.iter().enumerate() {
+            self.play_edges(&mut next_edge, object.first_edge as usize, state, visit)?;
+            if *open {
+                visit(state, Step::End)?;
             }
-            first = end;
-            if let Some(object) = next {
-                if *open {
-                    visit(state, Step::End)?;
-                }
-                *open = true;
-                visit(state, Step::Start(&self.object(index, object)))?;
-            }
+            *open = true;
+            visit(state, Step::Start(&self.object(index, object)))?;
+        }
+        self.play_edges(&mut next_edge, self.edges.len(), state, visit)
+    }
+
+    /// The index wraps so that the loop is not vectorized, which costs more than a few edges do.
+    #[inline(always)]
+    fn play_edges<S: ?Sized>(
+        &self,
+        next: &mut usize,
+        end: usize,
+        state: &mut S,
+        visit: &impl Fn(&mut S, Step<'_>) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        while *next != end {
+            visit(state, Step::Field(&self.field(*next, &self.edges[*next % EDGES])))?;
+            *next += 1;
         }
         ControlFlow::Continue(())
     }

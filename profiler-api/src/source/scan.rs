@@ -248,6 +248,22 @@ impl<'a> Scan<'a> {
         self.edge_count = index + 1;
     }
 
+    /// Begins an object, and gives the records of its first few edges to fill.
+    #[inline(always)]
+    pub(crate) fn object_with_edges(
+        &mut self,
+        object: ObjectInfo,
+        count: usize,
+    ) -> &mut [EdgeRecord] {
+        if self.edge_count + count > EDGES {
+            self.flush();
+        }
+        self.push_object(object, false);
+        let first = self.edge_count;
+        self.edge_count += count;
+        &mut self.edges[first..self.edge_count]
+    }
+
     #[inline(always)]
     fn push_object(&mut self, object: ObjectInfo, described: bool) {
         if self.object_count >= OBJECTS {

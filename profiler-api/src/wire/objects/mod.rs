@@ -13,6 +13,8 @@ pub(super) use write::ObjectWriter;
 const REPEAT_EDGES_SHIFT: u8 = 4;
 const REPEAT_MAX_EDGES: usize = 7;
 const REPEAT_MAX_STEP: u64 = 15;
+/// The most bytes in one.
+const REPEAT_ROOM: usize = 1 + REPEAT_MAX_EDGES * size_of::<u64>();
 
 /// `1000_ffff`: an object. The flags say which of its fields follow its id.
 const OBJECT: u8 = 0x80;

@@ -61,6 +61,9 @@ pub(crate) fn read_objects(
             _ => return Err(Malformed("unknown operation in a scan")),
         }
         *objects += u64::from(operation < LIKE_TEMPLATE);
+        if operation < OBJECT {
+            *objects += reader.more_repeats()?;
+        }
     }
     Ok(())
 }
@@ -108,6 +111,42 @@ impl<'a> Reader<'a, '_> {
         self.advance(u64::from(operation) & REPEAT_MAX_STEP)?;
         self.scan.object(self.last);
         (0..operation >> REPEAT_EDGES_SHIFT).try_for_each(|_| self.like_template())
+    }
+
+    /// Reads on after a repeat for as long as more follow, short of the chunk's last bytes, and says
+    /// how many. Its state stays in registers, and each object has one bounds check.
+    #[inline(never)]
+    fn more_repeats(&mut self) -> Result<u64, Malformed> {
+        let Self { mut input, mut last, mut position, mask, index_bound, .. } = *self;
+        let (width, mut objects) = (self.width.min(size_of::<u64>()), 0);
+        // The repeat before has proved this many templates real.
+        let known = position;
+        while let Some(room @ &[operation @ ..OBJECT, ..]) = input.first_chunk::<REPEAT_ROOM>()
+            && let count = usize::from(operation >> REPEAT_EDGES_SHIFT)
+            && count <= known
+        {
+            last.id =
+                ObjectId::new(last.id.get().wrapping_add(u64::from(operation) & REPEAT_MAX_STEP));
+            if last.id.get() >= index_bound {
+                return Err(Malformed::PAST_BOUND);
+            }
+            let edges = self.scan.object_with_edges(last, count);
+            for (at, (edge, template)) in
+                edges.iter_mut().zip(&self.templates[..REPEAT_MAX_EDGES]).enumerate()
+            {
+                let word =
+                    room[1 + at * width..].first_chunk().expect("the room is for eight each");
+                let target = u64::from_le_bytes(*word) & mask;
+                if target >= index_bound {
+                    return Err(Malformed::PAST_BOUND);
+                }
+                *edge = EdgeRecord { target: ObjectId::new(target), ..*template };
+            }
+            (input, position) = (&input[1 + count * width..], count);
+            objects += 1;
+        }
+        (self.input, self.last, self.position) = (input, last, position);
+        Ok(objects)
     }
 
     #[inline(always)]

@@ -75,10 +75,9 @@ impl ObjectWriter {
     /// Writes an object like the last, and says how many of its edges went with it.
     #[inline(always)]
     fn repeat(&self, step: u8, edges: &[EdgeRecord], out: &mut Vec<u8>) -> usize {
-        const ROOM: usize = 1 + REPEAT_MAX_EDGES * size_of::<u64>();
         let start = out.len();
-        out.extend_from_slice(&[0; ROOM]);
-        let room = &mut out[start..][..ROOM];
+        out.extend_from_slice(&[0; REPEAT_ROOM]);
+        let room = &mut out[start..][..REPEAT_ROOM];
         let (mut count, width) = (0, self.width.min(size_of::<u64>()));
         for (edge, template) in edges.iter().zip(&self.templates[..REPEAT_MAX_EDGES]) {
             if !template.is_like(edge) {
