@@ -2,6 +2,7 @@
 
 mod answers;
 mod bad_input;
+mod format;
 mod lox;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod native;
