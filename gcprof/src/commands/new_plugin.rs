@@ -23,9 +23,7 @@ impl NewPlugin {
         let is_taken =
             fs::read_dir(&self.directory).is_ok_and(|mut entries| entries.next().is_some());
         ensure!(!is_taken, "{shown} is not empty; name a new directory");
-        let api = self.api.unwrap_or_else(|| {
-            Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("profiler-api")
-        });
+        let api = self.api.unwrap_or_else(own_api);
         ensure!(
             api.join("Cargo.toml").is_file(),
             "profiler-api is not at {}; say where it is with --api",
@@ -59,6 +57,15 @@ impl NewPlugin {
             name.replace('-', "_")
         );
         screen.print().map(|()| Status::Success)
+    }
+}
+
+/// The source of profiler-api lies beside gcprof's. Unpacked packages end in their version.
+fn own_api() -> PathBuf {
+    let own = Path::new(env!("CARGO_MANIFEST_DIR"));
+    match own.ends_with(concat!("gcprof-", env!("CARGO_PKG_VERSION"))) {
+        true => own.with_file_name(concat!("profiler-api-", env!("CARGO_PKG_VERSION"))),
+        false => own.with_file_name("profiler-api"),
     }
 }
 
