@@ -178,3 +178,27 @@ fn roots_on_many_pages_survive_as_scopes_come_and_go() {
     }
     strict_heap().enter(|s| descend(s, 9));
 }
+
+#[test]
+fn a_chain_is_counted_once_through_large_links_and_round_a_cycle() {
+    #[derive(Trace)]
+    enum Chain<'gc> {
+        Small(Gc<'gc, Self>),
+        Large(Gc<'gc, [Option<Gc<'gc, Self>>]>),
+        Back(GcCell<Option<Gc<'gc, Self>>>),
+    }
+    crate::support::strict_heap().enter(|s| {
+        s.scope((), |s, ()| {
+            let last = s.alloc(Chain::Back(GcCell::new(None)));
+            let first = (1..3000).fold(last, |next, n| match n % 100 {
+                0 => s.alloc(Chain::Large(s.alloc_with(9000, |at| (at == 8000).then_some(next)))),
+                _ => s.alloc(Chain::Small(next)),
+            });
+            let Chain::Back(back) = &*last else { unreachable!() };
+            back.set(s, Some(first));
+            out(first)
+        });
+        s.collect();
+        assert_eq!(s.stats().live_objects, 3000 + 29);
+    });
+}

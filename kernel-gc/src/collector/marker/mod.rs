@@ -41,6 +41,9 @@ const EDGES: usize = 256;
 /// The batches in one run, after which a marker looks at its clock or its mail.
 const RUN: usize = if cfg!(gc_loom) { 1 } else { 32 };
 
+/// The links of a chain that count as one batch. The models' few objects must be left to share.
+const CHAIN: usize = if cfg!(gc_loom) { 0 } else { BATCH };
+
 /// Which objects a collection has found so far.
 #[derive(Clone, Copy)]
 pub(crate) struct Liveness {
@@ -175,6 +178,9 @@ impl Marker {
     pub(crate) fn run(&mut self, kinds: &[Kind]) -> bool {
         let (mut arrived, mut arriving) = (&mut Batch::default(), &mut Batch::default());
         for _ in 0..RUN {
+            if self.listed == 1 && arrived.len == 0 && self.work.depth() == 0 {
+                self.follow_chain(kinds);
+            }
             self.shade(self.listed);
             self.fetch(kinds, arriving);
             if arrived.len == 0 && self.work.depth() == 0 {
@@ -189,6 +195,32 @@ impl Marker {
         }
         self.trace_last(kinds, arrived);
         false
+    }
+
+    /// Walks on while there is just one edge, as along a linked list. A batch of one would wait for
+    /// each of its stages in turn, where these branches are predicted.
+    #[inline(never)]
+    fn follow_chain(&mut self, kinds: &[Kind]) {
+        if self.share.is_some() || self.beside {
+            return;
+        }
+        let home = self.live().regions.0;
+        let marks = self.live().bitmap(home);
+        for _ in 0..CHAIN {
+            let object = self.edges[0];
+            if self.listed != 1 || !home.contains(object) {
+                return;
+            }
+            let kind = &kinds[home.kind_at(object).index()];
+            if kind.is_large() || !kind.traced || !marks.set(home.granule(object)) {
+                return;
+            }
+            self.listed = 0;
+            self.log(Step::Enqueued, object);
+            self.count(&[object], kind.stride.bytes as usize);
+            // SAFETY: an edge leads to an object, and its page gave its kind (I2).
+            unsafe { kind.ty.mark(&[object], self) };
+        }
     }
 
     #[inline(never)]
