@@ -11,6 +11,8 @@ use core::{cell::Cell, ops::Range};
 pub(super) const DENSE_PAGES: usize = (4 << 20) / PAGE;
 /// The pages that are handed back in one step: a large page of x86-64.
 const DECOMMIT_STEP: usize = (2 << 20) / PAGE;
+/// The pages that are kept in future for each that was handed back too soon.
+const REGRET: usize = 4;
 /// A heap needs room for a root stack and a few spans.
 const LEAST_PAGES: usize = 8;
 
@@ -63,7 +65,7 @@ pub(crate) struct Pages {
     pub total: usize,
     pub used: usize,
     pub committed: usize,
-    /// The pages that were handed back and then wanted again. It fades with each full collection.
+    /// The pages to keep beyond what is wanted. It fades with each full collection.
     regretted: usize,
 }
 
@@ -121,7 +123,9 @@ impl Pages {
             }
             region.committed.set(chunk);
             self.committed += bytes / PAGE;
-            self.regretted += if chunk * CHUNK_PAGES < frontier { CHUNK_PAGES } else { 0 };
+            if chunk * CHUNK_PAGES < frontier {
+                self.regretted = self.regretted.saturating_add(REGRET * CHUNK_PAGES);
+            }
             next = chunk + 1;
         }
         self.used += run.len();
@@ -139,7 +143,7 @@ impl Pages {
     /// What to hand back, given the pages that will be `wanted`. Large objects leave holes that
     /// the next ones do not fit, so a heap that has had to take pages again keeps up to as many more.
     pub fn surplus_over(&mut self, wanted: usize) -> Surplus {
-        self.regretted = (self.regretted - self.regretted / 32).min(wanted);
+        self.regretted = (self.regretted - self.regretted / 64).min(wanted);
         Surplus { from: 0, keep: wanted + self.regretted }
     }
 

@@ -1,7 +1,8 @@
 //! How a mutator finds a type's cursors in a few instructions, with no statics.
 //!
 //! A small table is indexed by a hash of the type, which the compiler works out, and remembers
-//! the last lane that was wanted at each index. A miss goes to a hash map.
+//! the last lane that was wanted at each index. The one before it moves next door, and a miss
+//! there too goes to a hash map.
 
 use super::mutator::Mutator;
 use crate::{
@@ -40,6 +41,7 @@ impl Lane {
         Self { rust_type, cursor: Cursor::new(first, space.kind(first)), classes: classes.into() }
     }
 
+    #[inline]
     pub fn has_kind(&self, kind: KindId) -> bool {
         usize::from(kind.0.wrapping_sub(self.cursor.kind.0)) < self.classes.len().max(1)
     }
@@ -159,7 +161,12 @@ impl Mutator {
         id: TypeId,
         make: &dyn Fn() -> Arc<dyn ErasedType>,
     ) -> &Lane {
-        self.find_lane(Key::Rust(id), index_of(id), &|space| space.rust_type(id, make))
+        let index = index_of(id);
+        if self.lanes.recent(index ^ 1).rust_type == id {
+            self.lanes.recent[index % RECENT].swap(&self.lanes.recent[(index ^ 1) % RECENT]);
+            return self.lanes.recent(index);
+        }
+        self.find_lane(Key::Rust(id), index, &|space| space.rust_type(id, make))
     }
 
     /// The lane of a type that was defined at run time.
@@ -180,6 +187,9 @@ impl Mutator {
             let first = kind(space);
             Box::leak(Box::new(Lane::new(space, first, rust_type))).into()
         });
+        if self.lanes.recent(index).cursor.kind != KindId::NONE {
+            self.lanes.recent[(index ^ 1) % RECENT].set(self.lanes.recent[index % RECENT].get());
+        }
         self.lanes.recent[index % RECENT].set(lane);
         self.lanes.recent(index)
     }

@@ -11,13 +11,12 @@ pub fn run<M: Admits<Link<'static, str>>>(s: &mut Scope<'_, M>, size: u32) -> u3
     // The last one is the line that is being built.
     let count = part(size, 256);
     let lines = s.alloc_with(count as usize + 1, |_| Link::<str>::default());
-    let (mut random, mut sum, mut joined) = (Random::new(), 0u32, String::new());
+    let (mut random, mut sum) = (Random::new(), 0u32);
     for _ in 0..size {
         s.scope(lines, |s, lines| {
             let open = &lines[count as usize];
-            joined.clear();
-            joined.extend([open.load(s).as_deref().unwrap_or(""), &LETTERS[random.below(16)..]]);
-            let line = s.alloc_str(&joined);
+            let parts = [open.load(s).map_or("", Gc::into_ref), &LETTERS[random.below(16)..]];
+            let line = s.try_alloc_concat(&parts).expect("the heap has room");
             if line.len() < LINE {
                 open.store(s, Some(line));
             } else {
