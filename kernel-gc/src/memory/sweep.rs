@@ -17,7 +17,7 @@ const POISON: u8 = 0xDE;
 /// The collections for which the stress mode keeps a span with freed objects out of use.
 const HOLD_BACK: u8 = 16;
 /// The spans swept in one turn at the lock.
-const SWEEP_BATCH: usize = 64;
+const SWEEP_BATCH: usize = if cfg!(gc_loom) { 1 } else { 64 };
 
 impl Space {
     /// Ends a minor collection.
