@@ -79,8 +79,10 @@ impl<'s, M: Mode> Scope<'s, M> {
         if room { Ok(()) } else { Err(Refusal { cause: Refused::OutOfMemory, ..refusal }.into()) }
     }
 
-    /// Runs the destructors that [`defer_destructors`](crate::Builder::defer_destructors) put off.
+    /// Runs the destructors that [`defer_destructors`](crate::Builder::defer_destructors) put off,
+    /// and those that a collection in slices has left to later pauses.
     pub fn run_destructors(&self) {
+        while self.mutator.core.lock().space.sweep_some() {}
         self.mutator.roots.publish(self.top.get());
         self.mutator.run_destructors();
     }

@@ -150,6 +150,8 @@ impl State {
         marker.reset(Liveness { regions: core.regions, full: true });
         let marker = &mut self.background.insert(Background { marker, gc, kinds: None }).marker;
         core.must_be_full.store(1, Relaxed);
+        // Or a handle that was dropped long ago would hold its object through this cycle.
+        self.references.handles.ask_toggles(marker.live(), &mut self.profiling.base);
         let mark =
             &mut |holder: &super::roots::Holder<'_>, root| marker.mark_root(holder.source, root);
         self.references.for_each_root(&self.mutators, Extent::Inspect, mark);

@@ -116,7 +116,7 @@ impl Crew {
     }
 
     fn wait_for<R>(&self, mut ready: impl FnMut(&mut Board) -> Option<R>) -> R {
-        let mut spins = SPINS > 0;
+        let mut spins = SPINS != 0;
         loop {
             let mut board = self.board();
             if let Some(result) = ready(&mut board) {
@@ -128,7 +128,7 @@ impl Crew {
             let changed = || self.version.load(Relaxed) != seen;
             spins = match spins {
                 true => (0..SPINS).inspect(|_| spin_loop()).any(|_| changed()),
-                false => self.host.wait_until(&changed, None) && SPINS > 0,
+                false => self.host.wait_until(&changed, None) && SPINS != 0,
             };
         }
     }
