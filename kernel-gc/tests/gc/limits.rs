@@ -7,9 +7,11 @@ use std::{
     time::Duration,
 };
 
-/// A heap of a mebibyte by its limit, and one by its region.
-fn small_heaps() -> [Heap; 2] {
-    [Heap::builder().limit(MIB), in_region(MIB).0].map(|builder| builder.build().unwrap())
+/// Heaps of a mebibyte, by their limit or their region.
+fn small_heaps() -> [Heap; 3] {
+    let in_slices = Heap::builder().limit(MIB).pause_goal(Duration::from_micros(10));
+    [Heap::builder().limit(MIB), in_slices.collector_threads(1), in_region(MIB).0]
+        .map(|builder| builder.build().unwrap())
 }
 
 fn churn(heap: &Heap, kibibytes: usize) {
@@ -29,6 +31,9 @@ fn settings_that_make_no_sense_are_refused() {
     assert!(refused(new().nursery(2 * MIB).limit(MIB)).contains("larger than the heap's limit"));
     assert!(refused(new().stress(0)).contains("stress"));
     assert!(refused(new().safepoint_patience(Duration::ZERO)).contains("patience"));
+    assert!(refused(new().collector_threads(usize::MAX)).contains("collector threads"));
+    assert!(refused(new().pause_goal(Duration::ZERO)).contains("pause goal"));
+    assert!(refused(new().pause_goal(Duration::MAX).generational(false)).contains("generational"));
     assert_eq!(in_region(4096).0.build::<Local>().err(), Some(BuildError::NoMemory));
 }
 
@@ -43,6 +48,8 @@ fn every_extreme_setting_that_is_accepted_makes_progress() {
         new().limit(usize::MAX).nursery(2048),
         new().limit(1 << 30).nursery(1 << 30),
         new().safepoint_patience(Duration::MAX),
+        new().limit(64 << 10).pause_goal(Duration::MAX).collector_threads(7),
+        new().limit(16 << 10).pause_goal(Duration::from_micros(10)),
         in_region(24 << 10).0,
     ] {
         let heap = builder.build().unwrap();

@@ -4,6 +4,7 @@ mod allocation;
 mod background;
 mod barriers;
 mod collections;
+mod crew;
 mod deliveries;
 mod destructors;
 mod events;

@@ -8,7 +8,7 @@ use super::{
 use crate::support::inside;
 use fastrand::Rng;
 use kernel_gc::{Finalizer, prelude::*};
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
 const ROOTS: usize = 16;
 /// A node's id begins with the number of its world.
@@ -88,7 +88,8 @@ impl World {
                 let count = self.random.usize(..self.churn);
                 inside(s, (), |s, ()| (0..count).for_each(|_| _ = s.alloc([u64::MAX; 8])));
             }
-            93..96 => s.collect_young(),
+            93..95 => s.collect_young(),
+            95 => _ = s.collect_for(Duration::ZERO),
             96..98 => s.blocking(std::thread::yield_now),
             _ => s.safepoint(),
         }
