@@ -79,6 +79,7 @@ fn begin_cycle(s: &Scope<'_, Shared>) {
 
 fn end_cycle(s: &Scope<'_, Shared>) {
     assert!(s.collect_for(Duration::MAX));
+    s.run_destructors();
 }
 
 fn with_a_helper(builder: Builder) -> Builder {
@@ -197,7 +198,7 @@ fn the_sweeper_leaves_new_spans_alone() {
             (dead, kept)
         });
         run.heap.enter(|s| {
-            end_cycle(s);
+            assert!(s.collect_for(Duration::MAX));
             run.race_the_collector();
             let (first, second) = (s.alloc(1u32), s.alloc(2u64));
             s.collect_young();
