@@ -30,6 +30,23 @@ pub(crate) fn pointer<T>(address: Address) -> *mut T {
     core::ptr::with_exposed_provenance_mut(address)
 }
 
+/// Tells AddressSanitizer, under `cfg(gc_asan)`, whether a range may be touched.
+#[inline(always)]
+pub(crate) fn set_addressable(start: Address, bytes: usize, addressable: bool) {
+    #[cfg(gc_asan)]
+    // SAFETY: they change only the sanitizer's own records.
+    unsafe extern "C" {
+        safe fn __asan_poison_memory_region(start: Address, bytes: usize);
+        safe fn __asan_unpoison_memory_region(start: Address, bytes: usize);
+    }
+    #[cfg(gc_asan)]
+    match addressable {
+        true => __asan_unpoison_memory_region(start, bytes),
+        false => __asan_poison_memory_region(start, bytes),
+    }
+    let _ = (start, bytes, addressable);
+}
+
 /// Starts to load the cache line of `address`, which need not be valid.
 #[inline(always)]
 pub(crate) fn prefetch(address: Address) {

@@ -322,6 +322,8 @@ impl Regions {
             unsafe {
                 let (region, memory, small) =
                     (next.addr(), (*next).memory, (*next).is_worth_scrubbing());
+                #[cfg(gc_asan)]
+                super::set_addressable((*next).start, (*next).frontier.get() * PAGE, true);
                 next = (*next).next.load(Acquire);
                 match small {
                     true => host.recycle(memory, &|| Region::scrub(region, host)),

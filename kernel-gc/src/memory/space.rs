@@ -162,6 +162,7 @@ impl Space {
         let room = span.slots(stride) - usize::from(span.entry().live);
         self.young_bytes = self.young_bytes.saturating_add(room * span.slot_bytes(stride));
         self.young.push(span);
+        super::set_addressable(span.start(), span.bytes(), true);
         Some(span)
     }
 
@@ -217,6 +218,7 @@ impl Space {
     }
 
     pub fn free_span(&mut self, span: Span) {
+        super::set_addressable(span.start(), span.bytes(), true);
         span.region.kinds[span.pages()].iter().for_each(|kind| kind.set(KindId::NONE));
         self.pages.give_back(span.region, span.pages());
     }

@@ -135,5 +135,6 @@ pub(crate) unsafe fn poison_if(poisons: bool, slot: Address, bytes: usize) {
     if poisons {
         // SAFETY: the caller's promise.
         unsafe { pointer::<u8>(slot).write_bytes(POISON, bytes) };
+        super::set_addressable(slot, bytes, false);
     }
 }
