@@ -7,7 +7,7 @@
 use super::mutator::Mutator;
 use crate::{
     Trace,
-    memory::{Address, GRANULE, bitmap::GranuleSet, region::Region},
+    memory::{Address, GRANULE, bitmap::GranuleSet, prefetch, region::Region},
     trace::visitor::EachEdge,
 };
 use core::sync::atomic::Ordering::Relaxed;
@@ -29,6 +29,8 @@ impl Mutator {
     /// For a store of `value` into the cell at `cell`.
     #[inline(always)]
     pub(crate) fn store_barrier<'gc, T: Trace<'gc>>(&self, shared: bool, cell: Address, value: &T) {
+        // Stores leave the core in order, so one that misses the cache holds up all after it.
+        prefetch(cell);
         let mut has_edge = false;
         if T::HAS_EDGES {
             value.trace(&mut EachEdge(|_| has_edge = true));
