@@ -206,7 +206,7 @@ impl Marker {
         }
         let home = self.live().regions.0;
         let marks = self.live().bitmap(home);
-        for _ in 0..CHAIN {
+        for _ in core::iter::repeat_n((), CHAIN) {
             let object = self.edges[0];
             if self.listed != 1 || !home.contains(object) {
                 return;
