@@ -25,10 +25,13 @@ pub struct Node<'gc> {
     right: Option<Gc<'gc, Node<'gc>>>,
 }
 
+/// Leaves are made without a call, as where a JIT or a C compiler inlines the recursion once.
+#[inline(always)]
 fn build<'s, M: Admits<Node<'static>>>(s: &mut Scope<'s, M>, depth: u32) -> Gc<'s, Node<'s>> {
-    if depth == 0 {
-        return s.alloc(Node { left: None, right: None });
-    }
+    if depth == 0 { s.alloc(Node { left: None, right: None }) } else { branch(s, depth) }
+}
+
+fn branch<'s, M: Admits<Node<'static>>>(s: &mut Scope<'s, M>, depth: u32) -> Gc<'s, Node<'s>> {
     s.scope((), |s, ()| {
         let (left, right) = (Some(build(s, depth - 1)), Some(build(s, depth - 1)));
         out(s.alloc(Node { left, right }))
@@ -40,9 +43,13 @@ fn build_unrooted<'gc>(cx: &NoGc<'gc>, depth: u32) -> Gc<'gc, Node<'gc>> {
     cx.alloc(Node { left: child(), right: child() })
 }
 
+#[inline(always)]
 fn count(node: &Node<'_>) -> u32 {
+    fn both(left: &Node<'_>, right: &Node<'_>) -> u32 {
+        count(left) + count(right)
+    }
     match (node.left, node.right) {
-        (Some(left), Some(right)) => 1 + count(&left) + count(&right),
+        (Some(left), Some(right)) => 1 + both(&left, &right),
         _ => 1,
     }
 }
@@ -73,9 +80,13 @@ fn in_arena(depth: u32) -> u32 {
         let child = || (depth > 0).then(|| build(arena, depth - 1));
         arena.alloc(Node(child(), child()))
     }
+    #[inline(always)]
     fn count(node: &Node<'_>) -> u32 {
+        fn both(left: &Node<'_>, right: &Node<'_>) -> u32 {
+            count(left) + count(right)
+        }
         match node {
-            Node(Some(left), Some(right)) => 1 + count(left) + count(right),
+            Node(Some(left), Some(right)) => 1 + both(left, right),
             _ => 1,
         }
     }

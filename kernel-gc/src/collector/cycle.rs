@@ -53,6 +53,8 @@ impl<'a> Cycle<'a> {
         let core = me.core;
         let mut allocated = 0;
         state.report_allocations();
+        state.pacer.threads =
+            state.mutators.iter().filter(|mutator| mutator.allocated.get() > 0).count();
         state.for_each_mutator(|mutator, state| {
             mutator.lanes.abandon_spans();
             mutator.roots.trim(&mut state.space);

@@ -39,6 +39,8 @@ pub(crate) struct Pacer {
     allocated_since_full: u64,
     minors_since_full: u32,
     warned: bool,
+    /// The threads that allocated since the last collection.
+    pub threads: usize,
     stress: bool,
 }
 
@@ -59,6 +61,7 @@ impl Pacer {
             allocated_since_full: 0,
             minors_since_full: 0,
             warned: false,
+            threads: 1,
             stress: settings.stress.is_some(),
         };
         pacer.fit(space, 0);
@@ -106,9 +109,13 @@ impl Pacer {
         old: usize,
     ) -> bool {
         self.old = old;
+        // Stopping more threads takes longer, and each of them waits.
+        let crowd = self.threads.clamp(1, 8);
+        let (least_growth, least_nursery) =
+            (MIN_GROWTH * crowd, (MIN_NURSERY * crowd * crowd).min(MAX_NURSERY));
         if generation == Generation::Full {
             (self.settled, self.allocated_since_full, self.minors_since_full) = (old, 0, 0);
-            self.full_at = old.saturating_add(old.max(MIN_GROWTH) / 4 * 3);
+            self.full_at = old.saturating_add(old.max(least_growth) / 4 * 3);
             self.warned = false;
         } else {
             self.allocated_since_full += allocated as u64;
@@ -124,9 +131,9 @@ impl Pacer {
                 self.nursery -= self.nursery / 4;
             }
         }
-        let peak = self.settled.saturating_add(self.settled.max(MIN_GROWTH));
+        let peak = self.settled.saturating_add(self.settled.max(least_growth));
         let (least, most) =
-            self.goal.map_or((MIN_NURSERY, MAX_NURSERY), |goal| (LEAST_FOR_GOAL, most_for(goal)));
+            self.goal.map_or((least_nursery, MAX_NURSERY), |goal| (LEAST_FOR_GOAL, most_for(goal)));
         self.nursery = self.fixed_nursery.unwrap_or(self.nursery.clamp(least, most));
         self.budget = match self.fixed_nursery {
             Some(fixed) => fixed,

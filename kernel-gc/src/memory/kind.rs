@@ -100,6 +100,8 @@ pub(crate) struct Kind {
     pub element_bytes: usize,
     /// Tracing an object can find edges, or memory outside the heap.
     pub traced: bool,
+    /// The offset of the last word that the marker prefetches.
+    pub reach: u8,
     /// A collector thread may mark its objects while mutators run.
     pub steady: bool,
     pub drops: bool,
@@ -138,6 +140,7 @@ impl Kind {
                     Shape::Fixed(_) => usize::MAX,
                     Shape::Slice(element) => element.size(),
                 },
+                reach: stride.clamp(8, 64) as u8 - 8,
                 traced: layout.has_edges || layout.needs_drop,
                 steady: !(layout.has_edges || layout.needs_drop) || (ty.is_steady() && stride != 0),
                 drops: layout.needs_drop,

@@ -208,8 +208,11 @@ pub unsafe fn root<'gc>(cx: &impl Writer<'gc>, object: RawGc) -> AnyGc<'gc> {
 ///
 /// `slot` is any byte of the object if its size is fixed, and of the element if it is a slice. An
 /// address outside the heap makes the next collection a full one.
+///
+/// # Safety
+/// `slot` lies in a live object of this heap, or outside the heap's memory.
 #[inline(always)]
-pub fn barrier<'gc, C: Writer<'gc>, T>(cx: &C, slot: *const T) {
+pub unsafe fn barrier<'gc, C: Writer<'gc>, T>(cx: &C, slot: *const T) {
     cx.mutator().borrow_barrier(C::SHARED, slot.addr());
 }
 

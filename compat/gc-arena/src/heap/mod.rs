@@ -153,7 +153,8 @@ impl Heap {
 
     #[inline(never)]
     fn remember(&self, object: RawGc) {
-        raw::barrier(&self.cx, object.as_ptr().as_ptr());
+        // SAFETY: the callers have a branded pointer to the object, or it is the root.
+        unsafe { raw::barrier(&self.cx, object.as_ptr().as_ptr()) };
         self.written.insert(object);
         self.changed.set(true);
     }

@@ -6,7 +6,7 @@
 
 use super::{Liveness, Marker};
 use crate::{
-    memory::{Address, GRANULE, kind::Kind, pointer},
+    memory::{Address, GRANULE, kind::Kind, pointer, prefetch},
     references::ephemeron::Link,
     trace::visitor::address_of,
 };
@@ -30,10 +30,30 @@ impl Chain {
     }
 }
 
+/// Several chains, which are walked side by side so that their cache misses overlap.
+#[derive(Default)]
+struct Early([Chain; 16], usize);
+
+impl Early {
+    fn push(&mut self, link: &Link) {
+        self.1 = (self.1 + 1) % self.0.len();
+        self.0[self.1].push(link);
+    }
+
+    fn drain(mut self, mut visit: impl FnMut(&Link)) {
+        while self.0.iter().any(|chain| chain.0 != 0) {
+            for chain in &mut self.0 {
+                chain.pop().map(&mut visit);
+                prefetch(chain.0);
+            }
+        }
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Waiting {
     /// Those that were traced before the table was in use.
-    early: Chain,
+    early: Early,
     /// Those whose key has been found since.
     woken: Chain,
     /// Empty until strong marking is done, but with room for `made` chains.
@@ -58,7 +78,7 @@ impl Waiting {
     }
 
     pub fn reset(&mut self, full: bool) {
-        (self.early, self.woken, self.met, self.full) = (Chain(0), Chain(0), 0, full);
+        (self.early, self.woken, self.met, self.full) = (Early::default(), Chain(0), 0, full);
         self.by_key.clear();
         self.candidates = if full { self.made } else { self.young };
     }
@@ -66,9 +86,7 @@ impl Waiting {
     /// Takes over the ephemerons that another marker has met. Neither is watching.
     pub fn absorb(&mut self, other: &mut Self) {
         self.met += mem::take(&mut other.met);
-        while let Some(link) = other.early.pop() {
-            self.early.push(link);
-        }
+        mem::take(&mut other.early).drain(|link| self.early.push(link));
     }
 
     #[inline]
@@ -91,7 +109,11 @@ impl Waiting {
             None => false,
             Some(key) if live.has(key) => true,
             Some(key) => {
-                if self.is_watching() { self.chain(key) } else { &mut self.early }.push(link);
+                if self.is_watching() {
+                    self.chain(key).push(link)
+                } else {
+                    self.early.push(link)
+                }
                 false
             }
         }
@@ -121,10 +143,13 @@ impl Waiting {
 impl Marker {
     /// Marks the value of every marked ephemeron with a marked key, now and in each later drain.
     pub(crate) fn resolve_ephemerons(&mut self, kinds: &[Kind]) {
-        let waiting = &mut self.found.ephemerons;
+        let (live, waiting) = (self.live(), &mut self.found.ephemerons);
         if waiting.candidates > 0 {
             waiting.by_key.resize(waiting.candidates.next_power_of_two(), Chain(0));
-            waiting.woken = mem::take(&mut waiting.early);
+            mem::take(&mut waiting.early).drain(|link| match link.key() {
+                Some(key) if !live.has(key) => waiting.chain(key).push(link),
+                _ => waiting.woken.push(link),
+            });
             self.drain(kinds);
         }
     }

@@ -232,15 +232,16 @@ impl Marker {
     #[inline(always)]
     fn fetch(&mut self, kinds: &[Kind], batch: &mut Batch) {
         let regions = self.live().regions;
+        let (start, pages) = (regions.0.start, regions.0.kinds);
         let popped = self.work.pop(BATCH);
         batch.len = popped.len();
-        for (index, &object) in popped.iter().enumerate() {
-            let id = regions.of(object).kind_at(object);
-            (batch.objects[index % BATCH], batch.kinds[index % BATCH]) = (object, id);
+        for ((&object, slot), id) in popped.iter().zip(&mut batch.objects).zip(&mut batch.kinds) {
+            let at_home = pages.get(object.wrapping_sub(start) / PAGE).map(|id| id.get());
+            (*slot, *id) = (object, at_home.unwrap_or_else(|| kind_elsewhere(regions, object)));
             let kind = &kinds[id.index()];
             if kind.traced {
                 prefetch(object);
-                prefetch(object + (kind.stride.bytes as usize).clamp(8, 64) - 8);
+                prefetch(object + usize::from(kind.reach));
             }
         }
     }
@@ -314,6 +315,12 @@ impl Marker {
     fn shade_listed(&mut self, count: usize) {
         self.shade(count);
     }
+}
+
+#[cold]
+#[inline(never)]
+fn kind_elsewhere(regions: Regions, object: Address) -> KindId {
+    regions.of(object).kind_at(object)
 }
 
 /// The marker as a visitor. It keeps the count to itself, so that it can stay in a register.
