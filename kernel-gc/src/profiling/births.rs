@@ -49,11 +49,13 @@ impl Births {
             *births = SpanBirths::BySlot(vec![earlier; span.slots(stride)].into());
         }
         if let SpanBirths::BySlot(births) = births {
-            let (old, slots) =
-                (span.region.old.get(), (span.start()..).step_by(stride.bytes as usize));
-            for (entry, slot) in births.iter_mut().zip(slots) {
-                *entry = if old.get(span.region.granule(slot)) { *entry } else { birth };
-            }
+            let mut first_free = 0;
+            span.for_each_in(span.region.old.get(), stride, |survivor| {
+                let slot = stride.slots_in(survivor - span.start());
+                births[first_free..slot].fill(birth);
+                first_free = slot + 1;
+            });
+            births[first_free..].fill(birth);
         }
     }
 }

@@ -193,7 +193,8 @@ impl Marker {
             }
             self.trace(kinds, arriving);
         }
-        self.trace_last(kinds, arrived);
+        self.trace(kinds, arrived);
+        self.shade(self.listed);
         false
     }
 
@@ -223,12 +224,6 @@ impl Marker {
         }
     }
 
-    #[inline(never)]
-    fn trace_last(&mut self, kinds: &[Kind], batch: &mut Batch) {
-        self.trace(kinds, batch);
-        self.shade_listed(self.listed);
-    }
-
     #[inline(always)]
     fn fetch(&mut self, kinds: &[Kind], batch: &mut Batch) {
         let regions = self.live().regions;
@@ -246,7 +241,7 @@ impl Marker {
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn trace(&mut self, kinds: &[Kind], batch: &mut Batch) {
         let len = mem::take(&mut batch.len);
         let mut objects = &batch.objects[..len];
@@ -296,7 +291,7 @@ impl Marker {
     }
 
     /// Marks the first `count` edges, and pushes those that were not marked yet.
-    #[inline(always)]
+    #[inline(never)]
     fn shade(&mut self, mut count: usize) {
         if let Some(share) = &mut self.share {
             count = share.keep_mine(&mut self.edges[..count], &mut self.work);
@@ -309,11 +304,6 @@ impl Marker {
         if let Some(log) = &mut self.log {
             log.extend(_pushed.iter().map(|&object| (Step::Enqueued, object)));
         }
-    }
-
-    #[inline(never)]
-    fn shade_listed(&mut self, count: usize) {
-        self.shade(count);
     }
 }
 
@@ -335,7 +325,7 @@ impl Visit for Edges<'_> {
     #[inline(always)]
     fn edge(&mut self, _slot: Address, target: Address) {
         if self.listed >= EDGES {
-            self.marker.shade_listed(EDGES);
+            self.marker.shade(EDGES);
             self.listed = 0;
         }
         self.marker.edges[self.listed] = target;

@@ -71,7 +71,7 @@ impl Worklist {
     }
 
     /// Marks at most `EDGES` objects, and pushes and returns those that were not marked yet.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn shade(&mut self, objects: &[Address]) -> &[Address] {
         self.make_room(objects.len());
         let (live, home) = (self.live, self.live.regions.0);
