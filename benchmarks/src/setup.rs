@@ -19,6 +19,9 @@ pub struct Setup {
     /// The most threads that help to mark
     #[arg(long, global = true)]
     helpers: Option<usize>,
+    /// Collects after this much allocation, instead of adapting
+    #[arg(long, global = true, value_name = "KIB")]
+    nursery: Option<u32>,
     /// The pause goal, in microseconds
     #[arg(long, global = true)]
     pause_goal: Option<u64>,
@@ -49,6 +52,9 @@ impl Setup {
         builder = builder.generational(!self.full_only);
         if let Some(micros) = self.pause_goal {
             builder = builder.pause_goal(std::time::Duration::from_micros(micros));
+        }
+        if let Some(kib) = self.nursery {
+            builder = builder.nursery((kib as usize) << 10);
         }
         if let Some(helpers) = self.helpers {
             builder = builder.collector_threads(helpers);

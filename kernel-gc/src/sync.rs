@@ -5,7 +5,7 @@ pub(crate) use alloc::sync::Arc;
 #[cfg(not(gc_loom))]
 pub(crate) use core::{
     hint::spin_loop,
-    sync::atomic::{AtomicPtr, AtomicUsize},
+    sync::atomic::{AtomicPtr, AtomicUsize, fence},
 };
 #[cfg(gc_loom)]
 pub(crate) use loom::{
@@ -13,7 +13,7 @@ pub(crate) use loom::{
     hint::spin_loop,
     sync::{
         Arc,
-        atomic::{AtomicPtr, AtomicUsize},
+        atomic::{AtomicPtr, AtomicUsize, fence},
     },
 };
 #[cfg(not(gc_loom))]

@@ -3,8 +3,8 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::{
-    Error, GenericParam, Generics, Lifetime, Path, Type, TypeParam, TypeParamBound, WherePredicate,
-    parse_quote,
+    Error, GenericParam, Generics, Ident, Lifetime, Type, TypeParam, TypeParamBound,
+    WherePredicate, parse_quote,
 };
 
 pub struct Branded {
@@ -13,14 +13,13 @@ pub struct Branded {
     pub parameters: Vec<GenericParam>,
     /// Its `where` clause.
     pub predicates: Vec<TokenStream>,
-    /// The item's arguments under the brand `'__of`.
+    /// The item's arguments but for its lifetime: each `[traced] []` or `[] [fixed]`.
     pub rebranded: Vec<TokenStream>,
-    /// Judged by the parameters alone: asking the fields would be a cycle in a recursive type.
-    pub has_edges: TokenStream,
+    pub traced_parameters: Vec<Ident>,
 }
 
 impl Branded {
-    pub fn new(generics: &Generics, krate: &Path) -> syn::Result<Self> {
+    pub fn new(generics: &Generics) -> syn::Result<Self> {
         let mut lifetimes = generics.lifetimes();
         let declared = lifetimes.next().map(|parameter| parameter.lifetime.clone());
         if let Some(second) = lifetimes.next() {
@@ -33,27 +32,25 @@ impl Branded {
             parameters: if is_branded { Vec::new() } else { vec![parse_quote!(#brand)] },
             predicates: predicates(generics).map(ToTokens::to_token_stream).collect(),
             rebranded: Vec::new(),
-            has_edges: quote!(#is_branded),
+            traced_parameters: Vec::new(),
             brand,
         };
-        let brand = &this.brand;
         for mut parameter in generics.params.iter().cloned() {
-            this.rebranded.push(match &mut parameter {
-                GenericParam::Lifetime(_) => quote!('__of),
+            this.rebranded.extend(match &mut parameter {
+                GenericParam::Lifetime(_) => None,
                 GenericParam::Const(constant) => {
                     constant.default = None;
-                    constant.ident.to_token_stream()
+                    let name = &constant.ident;
+                    Some(quote!([] [#name]))
                 }
                 GenericParam::Type(ty) => {
                     ty.default = None;
                     let name = &ty.ident;
                     if is_static(ty, generics) {
-                        quote!(#name)
+                        Some(quote!([] [#name]))
                     } else {
-                        let traced = quote!(<#name as #krate::Trace<#brand>>);
-                        this.predicates.push(quote!(#name: #krate::Trace<#brand>));
-                        this.has_edges.extend(quote!(|| #traced::HAS_EDGES));
-                        quote!(#traced::Of<'__of>)
+                        this.traced_parameters.push(name.clone());
+                        Some(quote!([#name] []))
                     }
                 }
             });

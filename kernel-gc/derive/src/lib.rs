@@ -22,8 +22,9 @@ pub fn derive_trace(item: proc_macro::TokenStream) -> proc_macro::TokenStream {
 
 fn expand(item: &DeriveInput) -> syn::Result<TokenStream> {
     let TypeOptions { krate, describe } = TypeOptions::parse(&item.attrs)?;
-    let Branded { brand, parameters, predicates, rebranded, has_edges } =
-        Branded::new(&item.generics, &krate)?;
+    let Branded { brand, parameters, predicates, rebranded, traced_parameters } =
+        Branded::new(&item.generics)?;
+    let branded = item.generics.lifetimes().next().map(|_| quote!('__of));
     let mut traced = Vec::new();
     let arms = match &item.data {
         Data::Struct(data) => vec![arm(&quote!(Self), &data.fields, &mut traced)?],
@@ -43,12 +44,13 @@ fn expand(item: &DeriveInput) -> syn::Result<TokenStream> {
     let describe = describe.then(|| quote!(describe));
     Ok(quote! {
         #krate::__impl_trace! {
+            unsafe,
             brand: #brand,
             parameters: [#(#parameters),*],
             predicates: [#(#predicates),*],
             this: #name #arguments,
-            rebranded: <'__of> #name<#(#rebranded),*>,
-            has_edges: #has_edges,
+            rebranded: <'__of> #name [#branded] [#(#rebranded)*],
+            traced_parameters: [#(#traced_parameters)*],
             traced: [#(#traced),*],
             options: [#describe],
             #(#arms)*

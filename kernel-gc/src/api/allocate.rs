@@ -101,26 +101,28 @@ pub(super) unsafe fn edited<'gc, T: Trace<'gc> + Copy + 'static>(
     value: T,
     edit: impl FnOnce(&mut [T]),
 ) -> Result<Gc<'gc, [T]>, Refusal> {
-    // SAFETY: the slice is new, and nobody else has it until it is returned. Should `edit` collect,
-    // nothing reads the elements: they hold no pointers, and own nothing.
+    // SAFETY: the slice is new, and nobody else has it until it is returned. It is empty until
+    // then, so no `Describe` sees the elements while `edit` has them.
     unsafe {
         let object = uninitialized::<Slice<T::Of<'static>>, T>(cx, len)?;
         let first = elements::<T>(object).cast::<T>();
         fill_slice(object, len, value);
+        object.cast().write(0usize);
         let slice = keep(cx, Gc::from_pointer(object));
         edit(slice::from_raw_parts_mut(first, len));
+        object.cast().write(len);
         Ok(slice)
     }
 }
 
 /// # Safety
-/// `object` is a new slice of `len` elements.
+/// `object` is a new slice of `len` elements, whose header the caller writes afterwards.
 #[inline(always)]
 unsafe fn fill_slice<T: Copy>(object: NonNull<u8>, len: usize, value: T) {
     const STORES: usize = 8;
     let (size, header) = (size_of::<T>(), Shape::slice_header(Layout::new::<T>()));
     let slot_bytes = (header + len * size).next_multiple_of(GRANULE);
-    // SAFETY: a slot is whole granules, and the header is whole elements and is written again.
+    // SAFETY: a slot is whole granules, and the header is whole elements.
     unsafe {
         if !header.is_multiple_of(size)
             || !GRANULE.is_multiple_of(size)
@@ -139,7 +141,6 @@ unsafe fn fill_slice<T: Copy>(object: NonNull<u8>, len: usize, value: T) {
         if slot_bytes > STORES * GRANULE {
             (STORES..2 * STORES).for_each(store);
         }
-        object.cast().write(len);
     }
 }
 
@@ -162,10 +163,13 @@ pub(super) unsafe fn concat<'gc>(
     }
 }
 
+/// The bytes of a slice that are filled between two chances to collect.
+const PACE: usize = 64 << 10;
+
 /// The slice starts empty and grows by each element, so it is whole whenever `element` collects
 /// or panics (I2).
 #[inline(always)]
-pub(super) unsafe fn filled<'gc, T: Trace<'gc>, C: Writer<'gc> + ?Sized>(
+pub(crate) unsafe fn filled<'gc, T: Trace<'gc>, C: Writer<'gc> + ?Sized>(
     cx: &C,
     len: usize,
     mut element: impl FnMut(usize) -> T,
@@ -178,11 +182,14 @@ pub(super) unsafe fn filled<'gc, T: Trace<'gc>, C: Writer<'gc> + ?Sized>(
         length.write(0);
         let (slice, born) = (keep(cx, Gc::<[T]>::from_pointer(object)), mutator.pauses.get());
         for index in 0..len {
+            if T::HAS_EDGES && (index + 1) % const { PACE.div_ceil(size_of::<T>() | 1) } == 0 {
+                mutator.pace_filling(top(cx));
+            }
             let slot = first.add(index);
             slot.write(element(index));
             length.write(index + 1);
             if T::HAS_EDGES && mutator.pauses.get() != born {
-                mutator.borrow_barrier(C::SHARED, slot.addr());
+                mutator.store_barrier(C::SHARED, slot.addr(), &*slot);
             }
         }
         slice

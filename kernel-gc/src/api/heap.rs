@@ -121,6 +121,10 @@ impl<M: Mode> Heap<M> {
     /// Runs `work` in the heap. Its pointers end with it, except those in a
     /// [`Handle`](crate::Handle).
     ///
+    /// A thread that is in two shared heaps holds up the outer one's collections while it waits for
+    /// the inner one's. So, as with locks, every thread nests them in the same order, or enters the
+    /// second inside [`Scope::blocking`].
+    ///
     /// # Panics
     /// If this thread is in the heap already, other than in [`Scope::blocking`]. That includes
     /// profilers and callbacks that the heap is running. The methods below enter the heap too, and

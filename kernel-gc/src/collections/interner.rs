@@ -1,6 +1,6 @@
 //! The set that gives equal values one object, and keeps none of them alive.
 
-use super::table::{HashCode, Table};
+use super::{bucket::HashCode, table::Table};
 use crate::{
     AllocError, Concrete, Context, Gc, Mode, Object, Pointee, Reader, Scope, Trace, Visitor, Weak,
     Weakness, api::context::keep, error::or_panic,
@@ -68,7 +68,7 @@ impl<'gc, T: ?Sized + Concrete<'gc> + Hash + Eq> Interner<'gc, T> {
                 None => entry = Some(Weak::try_new(cx, object, Weakness::Long)?),
                 Some(entry) if self.0.add(cx, hash, entry) => return Ok(object),
                 // SAFETY: every mode admits a pointer.
-                Some(_) => unsafe { self.0.grow(cx, |entry| !entry.is_cleared()) }?,
+                Some(_) => unsafe { self.0.grow(cx, hash, |entry| !entry.is_cleared()) }?,
             }
         }
     }

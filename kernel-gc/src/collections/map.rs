@@ -1,6 +1,6 @@
 //! The hash map.
 
-use super::table::Table;
+use super::table::{Place, Table};
 use crate::{
     Admits, AllocError, Concrete, Context, Describe, Description, Keyed, Mode, Peek, Reader, Scope,
     Trace, Writer, api::context::keep, error::or_panic,
@@ -10,6 +10,7 @@ use core::{borrow::Borrow, fmt, hash::Hash};
 /// A hash map of keys and values that are `Copy`. Put it in a field, or allocate it by itself.
 ///
 /// A [`Gc`](crate::Gc) as a key goes by its value, and a [`ById`](crate::ById) by identity.
+/// However large it is, an insertion moves only a few thousand entries.
 /// Profilers show a key that is [`Shown`](crate::Shown), or whose type implements [`Describe`].
 ///
 /// ```
@@ -44,7 +45,10 @@ impl<K, V> GcMap<'_, K, V> {
 // A key's `Eq` sees unrooted keys (I3). Being `Concrete`, it has no context and nowhere to keep them.
 impl<'gc, K: Trace<'gc> + Copy + Hash + Eq, V: Trace<'gc> + Copy> GcMap<'gc, K, V> {
     #[inline]
-    fn find<Q: ?Sized + Hash + Eq + Concrete<'gc>>(&self, key: &Q) -> Option<(usize, Keyed<K, V>)>
+    fn find<Q: ?Sized + Hash + Eq + Concrete<'gc>>(
+        &self,
+        key: &Q,
+    ) -> Option<(Place<'_, 'gc, Keyed<K, V>>, Keyed<K, V>)>
     where
         K: Borrow<Q>,
     {
@@ -113,7 +117,7 @@ impl<'gc, K: Trace<'gc> + Copy + Hash + Eq, V: Trace<'gc> + Copy> GcMap<'gc, K, 
                 return Ok(None);
             }
             // SAFETY: the bound on `M`.
-            unsafe { self.0.grow(cx, |_| true) }?;
+            unsafe { self.0.grow(cx, hash, |_| true) }?;
         }
     }
 
@@ -142,7 +146,7 @@ impl<'gc, K: Trace<'gc> + Copy + Hash + Eq, V: Trace<'gc> + Copy> GcMap<'gc, K, 
     }
 }
 
-impl<'gc, K, V> Describe<'gc> for GcMap<'gc, K, V> {
+impl<'gc, K: Trace<'gc>, V: Trace<'gc>> Describe<'gc> for GcMap<'gc, K, V> {
     fn describe(&self, _: &Peek<'gc>, description: &mut Description<'_>) {
         description.length(self.len()).capacity(self.0.capacity());
     }

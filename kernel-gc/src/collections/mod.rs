@@ -1,6 +1,7 @@
 //! Containers whose storage is in the heap, so that a minor collection looks only at the elements
 //! that were written.
 
+mod bucket;
 mod interner;
 mod map;
 mod storage;

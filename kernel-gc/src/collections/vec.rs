@@ -3,7 +3,7 @@
 use super::storage::Storage;
 use crate::{
     Admits, AllocError, Context, Describe, Description, GcCell, Mode, Peek, Reader, Scope, Trace,
-    Visitor, Writer,
+    Writer,
     error::{Refusal, or_panic},
 };
 use core::fmt;
@@ -21,6 +21,8 @@ const LEAST_CAPACITY: usize = 4;
 ///     assert_eq!(words.iter(s).map(|word| word.len()).sum::<usize>(), 6);
 /// });
 /// ```
+#[derive(Trace)]
+#[trace(describe)]
 pub struct GcVec<'gc, T>(Storage<'gc, T>);
 
 impl<'gc, T: Trace<'gc> + Copy> GcVec<'gc, T> {
@@ -176,20 +178,6 @@ impl<'gc, T: Trace<'gc> + Copy> GcVec<'gc, T> {
     #[inline]
     pub fn iter(&self, cx: &impl Reader<'gc>) -> impl Iterator<Item = T> {
         (0..).map_while(|index| self.get(cx, index))
-    }
-}
-
-// SAFETY: it is its storage.
-unsafe impl<'gc, T: Trace<'gc>> Trace<'gc> for GcVec<'gc, T> {
-    type Of<'a> = GcVec<'a, T::Of<'a>>;
-
-    #[inline(always)]
-    fn trace<V: Visitor>(&self, visitor: &mut V) {
-        self.0.trace(visitor);
-    }
-
-    fn __describe(&self, peek: &Peek<'gc>, description: &mut Description<'_>) {
-        self.describe(peek, description);
     }
 }
 

@@ -1,6 +1,6 @@
 //! The map whose entries last only as long as their keys.
 
-use super::table::Table;
+use super::table::{Place, Table};
 use crate::{
     Admits, AllocError, AnyGc, Context, Ephemeron, Gc, Mode, Reader, Scope, Trace, Writer,
     api::context::keep, error::or_panic,
@@ -21,7 +21,9 @@ use core::fmt;
 /// });
 /// ```
 #[derive(Trace)]
-pub struct WeakMap<'gc, V>(Table<'gc, Gc<'gc, Ephemeron<'gc, V>>>);
+pub struct WeakMap<'gc, V>(Table<'gc, Entry<'gc, V>>);
+
+type Entry<'gc, V> = Gc<'gc, Ephemeron<'gc, V>>;
 
 impl<V> WeakMap<'_, V> {
     /// An empty map. It allocates nothing.
@@ -31,13 +33,13 @@ impl<V> WeakMap<'_, V> {
 }
 
 impl<'gc, V: Trace<'gc> + Copy> WeakMap<'gc, V> {
-    fn find(&self, key: AnyGc<'gc>) -> Option<(usize, Gc<'gc, Ephemeron<'gc, V>>)> {
+    fn find(&self, key: AnyGc<'gc>) -> Option<(Place<'_, 'gc, Entry<'gc, V>>, Entry<'gc, V>)> {
         self.0.find(self.0.hash(&key), |entry| entry.has_key(key))
     }
 
     /// Names its storage for profilers, like [`GcVec::name_storage`](crate::GcVec::name_storage).
     pub fn name_storage<M: Mode>(s: &Scope<'gc, M>, name: &str) {
-        Table::<Gc<'gc, Ephemeron<'gc, V>>>::name(s, name);
+        Table::<Entry<'gc, V>>::name(s, name);
     }
 
     /// The value under `key`.
@@ -80,7 +82,7 @@ impl<'gc, V: Trace<'gc> + Copy> WeakMap<'gc, V> {
                 return Ok(None);
             }
             // SAFETY: every mode admits a pointer.
-            unsafe { self.0.grow(cx, |entry| !entry.is_cleared()) }?;
+            unsafe { self.0.grow(cx, hash, |entry| !entry.is_cleared()) }?;
         }
     }
 

@@ -65,7 +65,7 @@ impl State {
             objects: 0,
         };
         let starts = start.filter(|_| self.background.is_none());
-        if let Some(crew) = &self.marker.crew {
+        if let Some(crew) = &core.crew {
             let errand = if self.background.is_some() {
                 Phase::BackgroundMark
             } else {
@@ -170,12 +170,12 @@ impl State {
     fn has_help(&self, core: &Core) -> bool {
         let wanted = core.settings.pause_goal.is_some() || self.background.is_some();
         let pays = core.settings.collector_threads.is_some() || self.stats.live_bytes >= 1 << 20;
-        wanted && pays && self.marker.crew.is_some() && self.ahead.is_none()
+        wanted && pays && core.crew.is_some() && self.ahead.is_none()
     }
 
     /// Leaves a collector thread something to do until the next pause recalls it.
     pub(super) fn post_errand(&mut self, core: &'static Core) {
-        let Some(crew) = self.marker.crew.as_ref().filter(|_| self.has_help(core)) else { return };
+        let Some(crew) = core.crew.as_ref().filter(|_| self.has_help(core)) else { return };
         if let Some(background) = &mut self.background {
             background.kinds.take_if(|kinds| kinds.len() != self.space.kinds.len());
             let kinds = Arc::clone(
@@ -186,9 +186,10 @@ impl State {
             // heap closes, all of which recall the errand first. It reads only steady objects.
             unsafe { crew.post(Box::new(move || (*marker).run_beside_mutators(&kinds))) };
         } else if !self.space.is_tidy() {
-            // Whoever recalls the errand may hold the lock.
-            let step =
-                move || core.try_lock().is_none_or(|mut state| state.space.tidy_some(core.host()));
+            // It would starve the mutators if it took its turn as they do.
+            let step = move || {
+                core.lock_if_unwanted().is_none_or(|mut state| state.space.tidy_some(core.host()))
+            };
             // SAFETY: the core outlives the errand, as closing recalls it, and the lock guards the rest.
             unsafe { crew.post(Box::new(step)) };
         }

@@ -164,7 +164,7 @@ impl<'a> Cycle<'a> {
         self.state.report_marking(self.live);
         self.lap = self.core.now();
         let time_ns = self.state.profiling.nanos(self.lap);
-        if let Some(crew) = self.state.marker.crew.as_ref().filter(|_| phase == Phase::Mark) {
+        if let Some(crew) = self.core.crew.as_ref().filter(|_| phase == Phase::Mark) {
             crew.report(&mut self.state.profiling.base, phase, time_ns);
         }
         self.state.profiling.base.event(&Event::PhaseEnd { collection, phase, time_ns });

@@ -49,12 +49,19 @@ impl Mutator {
         };
         // A destructor that entered the heap leaves the rest to its caller, or they would nest.
         if !self.core.lock().mutators.iter().any(is_outer) {
-            self.blocked(Status::Destroying, || while self.core.destroy_doomed_span() {});
+            self.blocked(Status::Destroying, || {
+                while self.core.destroy_doomed_span() || self.core.drop_retired_closure() {}
+            });
         }
     }
 }
 
 impl Core {
+    fn drop_retired_closure(&self) -> bool {
+        let retired = self.lock().references.handles.take_retired();
+        retired.is_some()
+    }
+
     fn destroy_doomed_span(&self) -> bool {
         /// If a destructor panics, this puts the span back for the rest.
         struct Undoom<'a>(&'a Core, Span);

@@ -7,6 +7,7 @@ pub(crate) mod destructors;
 pub(crate) mod marker;
 pub(crate) mod pacer;
 pub(crate) mod pause;
+mod prefault;
 pub(crate) mod roots;
 pub(crate) mod verifier;
 
@@ -14,7 +15,12 @@ use crate::{
     BuildError, Stats,
     api::builder::{Hooks, Settings},
     host::Host,
-    memory::{PAGE, pages::Pages, region::Regions, space::Space},
+    memory::{
+        PAGE,
+        pages::Pages,
+        region::{Region, Regions},
+        space::Space,
+    },
     profiling::Profiling,
     references::References,
     sync::AtomicUsize,
@@ -41,6 +47,7 @@ pub(crate) struct Core {
     pub largest_object: usize,
     pub regions: Regions,
     pub world: World,
+    pub crew: Option<Arc<Crew>>,
     pub remote: Arc<Remote>,
     /// Nonzero while the remembered set is not enough for a minor collection: a barrier could not
     /// tell what changed, or a collection was abandoned.
@@ -90,7 +97,8 @@ impl Core {
         hooks: Hooks,
         shared: bool,
     ) -> Result<Box<Self>, BuildError> {
-        let pages = Pages::new(&*host).ok_or(BuildError::NoMemory)?;
+        let pages =
+            Pages::new(&*host, settings.pause_goal.is_some()).ok_or(BuildError::NoMemory)?;
         let regions = pages.regions;
         let space =
             Space::new(pages, settings.limit, settings.stress.is_some(), settings.tracks_all());
@@ -98,7 +106,7 @@ impl Core {
         let crew = (helpers > 0).then(|| Arc::new(Crew::new(Arc::clone(&host), helpers)));
         let state = State {
             pacer: Pacer::new(&settings, &space),
-            marker: Marker::new(regions, crew),
+            marker: Marker::new(regions, crew.clone()),
             space,
             background: None,
             spare_marker: settings.pause_goal.map(|_| Marker::new(regions, None)),
@@ -119,6 +127,7 @@ impl Core {
             shared,
             regions,
             world: World::new(),
+            crew,
             remote: Arc::new(Remote { attention: Attention::new(), closed: AtomicUsize::new(0) }),
             must_be_full: AtomicUsize::new(0),
             state: Lock::new(state),
@@ -141,8 +150,8 @@ impl Core {
         self.state.lock(self.host())
     }
 
-    fn try_lock(&self) -> Option<Guard<'_, State>> {
-        self.state.try_lock(self.host())
+    fn lock_if_unwanted(&self) -> Option<Guard<'_, State>> {
+        self.state.lock_if_unwanted(self.host())
     }
 
     pub fn lock_for_callbacks(&self) -> Guard<'_, State> {
@@ -155,9 +164,10 @@ impl Core {
 
     /// Reports what is still unreported, and lets go of the profilers. No thread is in the heap.
     pub fn dismiss_profilers(&self) -> Vec<Detaching> {
+        // Before anything that can unwind.
+        self.crew.iter().for_each(|crew| crew.close());
         let state = &mut *self.lock_for_callbacks();
         state.report_allocations();
-        state.marker.crew.iter().for_each(|crew| crew.close());
         state.abandon_background();
         state.announce_close();
         state.profiling.base.shutdown()
@@ -194,17 +204,24 @@ impl Core {
                     drop(unsafe { Box::from_raw(ptr::from_ref(mutator).cast_mut()) });
                 }
                 // SAFETY: the destructors are done, and what is left of the state owns no object.
-                unsafe { self.0.regions.release(self.0.host()) };
+                unsafe { Region::release_all(self.0.regions.0, self.0.host()) };
+            }
+        }
+        /// Runs the destructors even if a `Describe` panics.
+        struct Destroy<'a>(&'a Core);
+        impl Drop for Destroy<'_> {
+            fn drop(&mut self) {
+                self.0.destroy_everything();
             }
         }
         self.remote.closed.store(1, Relaxed);
         self.lock().references.handles.disown();
         let _release = Release(self);
+        let _destroy = Destroy(self);
         for outcome in self.dismiss_profilers().into_iter().map(Detaching::finish) {
             if let Err(fault) = outcome {
                 self.host.warn(format_args!("{fault}"));
             }
         }
-        self.destroy_everything();
     }
 }

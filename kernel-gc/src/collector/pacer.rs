@@ -36,6 +36,8 @@ pub(crate) struct Pacer {
     old: usize,
     settled: usize,
     pub full_at: usize,
+    /// The size of the whole heap by then.
+    peak: usize,
     allocated_since_full: u64,
     minors_since_full: u32,
     warned: bool,
@@ -58,6 +60,7 @@ impl Pacer {
             old: 0,
             settled: 0,
             full_at: MIN_GROWTH / 4 * 3,
+            peak: MIN_GROWTH,
             allocated_since_full: 0,
             minors_since_full: 0,
             warned: false,
@@ -131,14 +134,14 @@ impl Pacer {
                 self.nursery -= self.nursery / 4;
             }
         }
-        let peak = self.settled.saturating_add(self.settled.max(least_growth));
+        self.peak = self.settled.saturating_add(self.settled.max(least_growth));
         let (least, most) =
             self.goal.map_or((least_nursery, MAX_NURSERY), |goal| (LEAST_FOR_GOAL, most_for(goal)));
         self.nursery = self.fixed_nursery.unwrap_or(self.nursery.clamp(least, most));
         self.budget = match self.fixed_nursery {
             Some(fixed) => fixed,
-            None if !self.generational => peak - old,
-            None => self.nursery.min(peak.saturating_sub(old).max(MIN_NURSERY)),
+            None if !self.generational => self.peak.saturating_sub(old),
+            None => self.nursery.min(self.peak.saturating_sub(old).max(MIN_NURSERY)),
         };
         let warns = !self.warned && self.progress() >= 3;
         self.warned |= warns;
@@ -148,7 +151,7 @@ impl Pacer {
     /// Sizes the nursery so that a minor collection leaves room in the pause for a slice, and more
     /// room when the background collection is late.
     fn aim_at(&mut self, goal: Duration, took: Duration) {
-        let target = goal / if self.progress() >= 4 { 8 } else { 3 };
+        let target = goal / if self.progress() >= 4 { 8 } else { 4 };
         let ideal = self.nursery as u128 * target.as_nanos() / took.as_nanos().max(1);
         self.nursery = ideal.clamp(self.nursery as u128 / 2, self.nursery as u128 / 8 * 9) as usize;
     }
@@ -158,6 +161,11 @@ impl Pacer {
         let room = space.used_bytes().saturating_add(space.headroom()).saturating_sub(old);
         self.budget = self.budget.min(room / 2).max(PAGE);
         self.full_at = self.full_at.min(old.saturating_add(room / 2).max(self.settled));
+    }
+
+    /// What the heap will grow to if the program goes on. A background collection does not stop it.
+    pub fn expected_peak(&self) -> usize {
+        if self.goal.is_some() { usize::MAX } else { self.peak }
     }
 
     /// The free pages that the heap will want again before its next full collection.

@@ -116,11 +116,12 @@ impl Mutator {
                 core.world.wait_until_alone(host, None);
             }
         }
-        let state = core.lock_for_callbacks();
-        if state.marker.crew.as_ref().is_some_and(|crew| !crew.recall()) {
+        if core.crew.as_ref().is_some_and(|crew| !crew.recall()) {
             // Its panic has been reported. A blocking collection will meet the same `Trace`.
             core.must_be_full.store(1, Relaxed);
         }
+        let state = core.lock_for_callbacks();
+        state.mutators.iter().for_each(|mutator| mutator.spare_slots.borrow_mut().clear());
         Some(Pause { state, began, restart })
     }
 
@@ -175,11 +176,9 @@ impl Mutator {
         let mut outcome = cycle.run()?;
         let generation = outcome.generation;
         let goal = self.core.settings.pause_goal.filter(|_| request.generation.is_none());
-        // A slice overruns by up to one run, and the restart takes time too.
-        if let Some(time) = request
-            .step
-            .or(goal.map(|goal| goal / 4 * 3))
-            .filter(|_| generation == Generation::Young)
+        // A slice overruns by up to one run, and the program restarts with cold caches.
+        if let Some(time) =
+            request.step.or(goal.map(|goal| goal / 2)).filter(|_| generation == Generation::Young)
         {
             let start =
                 (request.step.is_some() || pause.state.pacer.wants_background()).then_some(reason);
@@ -208,9 +207,9 @@ impl Mutator {
             drop(state);
             state = core.lock();
         }
-        let doomed = state.space.has_doomed() && !core.settings.defer_destructors;
+        let doomed = state.space.has_doomed() || state.references.handles.has_retired();
         drop(state);
-        if doomed {
+        if doomed && !core.settings.defer_destructors {
             self.run_destructors();
         }
         while blocked && core.lock().space.decommit_some(core.host()) {}

@@ -88,6 +88,14 @@ pub unsafe trait Host: Send + Sync + 'static {
     /// The range lies in a reserved block.
     unsafe fn expect_dense(&self, _start: *mut u8, _len: usize) {}
 
+    /// Hears, on a collector thread, that a committed range will soon be written, so that its page
+    /// faults can be taken now. It must change no contents: the heap may have begun to use the
+    /// range, or have decommitted it again.
+    ///
+    /// # Safety
+    /// The range lies in a reserved block.
+    unsafe fn prefault(&self, _start: *mut u8, _len: usize) {}
+
     /// The time since some fixed moment. With no clock, every duration in a profile is zero.
     fn now(&self) -> Duration {
         Duration::ZERO

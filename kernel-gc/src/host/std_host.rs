@@ -20,6 +20,9 @@ use std::{
 /// The default [`Host`]: virtual memory, `std`'s threads and clock, and messages on stderr.
 ///
 /// The process keeps the memory of up to four dropped heaps of 4 MiB or less, for the next ones.
+///
+/// Each heap reserves 4 GiB of address space on a 64-bit system. That is free, except on a Linux with
+/// `vm.overcommit_memory=2`, which charges for it: use a [`FixedHost`](super::FixedHost) there.
 #[derive(Debug)]
 pub struct StdHost {
     born: Instant,
@@ -72,6 +75,12 @@ unsafe impl Host for StdHost {
     unsafe fn expect_dense(&self, start: *mut u8, len: usize) {
         // SAFETY: the caller's promise.
         unsafe { virtual_memory::use_huge_pages(start, len) }
+    }
+
+    #[cfg(target_os = "linux")]
+    unsafe fn prefault(&self, start: *mut u8, len: usize) {
+        // SAFETY: the caller's promise.
+        unsafe { virtual_memory::prefault(start, len) }
     }
 
     fn now(&self) -> Duration {

@@ -23,7 +23,14 @@ mod system {
         const LAZY: i32 = libc::MAP_NORESERVE;
         #[cfg(not(any(target_os = "linux", target_os = "android")))]
         const LAZY: i32 = 0;
-        // Only the usual block escapes the system's check, so that it refuses an absurd request.
+        // Systems that overcommit would grant an absurd request, and kill the process later.
+        // SAFETY: `sysconf` only reads.
+        if len > super::BLOCK
+            && len / 2 / page_size() > unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) } as usize
+        {
+            return None;
+        }
+        // Only the usual block escapes the system's own check.
         let lazy = if len <= super::BLOCK { LAZY } else { 0 };
         let flags = libc::MAP_PRIVATE | libc::MAP_ANON | lazy;
         let access = libc::PROT_READ | libc::PROT_WRITE;
@@ -47,15 +54,21 @@ mod system {
     }
 
     pub unsafe fn commit(_start: *mut u8, _len: usize) -> bool {
+        #[cfg(target_os = "macos")]
+        // SAFETY: the caller's promise. The advice only counts the pages as the process's again.
+        unsafe {
+            advise(_start, _len, libc::MADV_FREE_REUSE);
+        }
         true
     }
 
     pub unsafe fn decommit(start: *mut u8, len: usize) {
-        // Elsewhere `MADV_DONTNEED` only lowers the pages' priority, and keeps their contents.
-        #[cfg(any(target_os = "macos", target_os = "freebsd"))]
-        const DISCARD: i32 = libc::MADV_FREE;
-        #[cfg(not(any(target_os = "macos", target_os = "freebsd")))]
-        const DISCARD: i32 = libc::MADV_DONTNEED;
+        // On these two, `MADV_DONTNEED` only lowers the pages' priority.
+        const DISCARD: i32 = cfg_select! {
+            target_os = "macos" => libc::MADV_FREE_REUSABLE,
+            target_os = "freebsd" => libc::MADV_FREE,
+            _ => libc::MADV_DONTNEED,
+        };
         // SAFETY: the caller's promise.
         unsafe { advise(start, len, DISCARD) }
     }
@@ -66,14 +79,23 @@ mod system {
         unsafe { advise(start, len, libc::MADV_HUGEPAGE) }
     }
 
+    /// Linux has this advice since 5.14.
+    #[cfg(target_os = "linux")]
+    pub unsafe fn prefault(start: *mut u8, len: usize) {
+        // SAFETY: the caller's promise, and the advice changes no contents.
+        unsafe { advise(start, len, libc::MADV_POPULATE_WRITE) }
+    }
+
     /// Advice that is refused costs only speed or memory, so the result is ignored.
     unsafe fn advise(start: *mut u8, len: usize, advice: i32) {
-        // SAFETY: `sysconf` only reads; the range is within the caller's.
-        unsafe {
-            let (start, len) =
-                super::whole_pages(start, len, libc::sysconf(libc::_SC_PAGESIZE) as usize);
-            libc::madvise(start, len, advice);
-        }
+        let (start, len) = super::whole_pages(start, len, page_size());
+        // SAFETY: the range is within the caller's.
+        unsafe { libc::madvise(start, len, advice) };
+    }
+
+    fn page_size() -> usize {
+        // SAFETY: `sysconf` only reads.
+        unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
     }
 }
 

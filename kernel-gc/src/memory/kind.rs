@@ -3,6 +3,7 @@
 use super::{GRANULE, PAGE, span::SpanList};
 use crate::raw::{Shape, erased::ErasedType};
 use alloc::sync::Arc;
+use core::alloc::Layout;
 use profiler_api::ClassId;
 
 /// Anything bigger gets pages of its own.
@@ -32,6 +33,12 @@ pub(crate) const fn class_stride(class: usize) -> usize {
         Some(_) if class == LARGE_CLASS => 0,
         Some(step) => ((MAX_LINEAR / 4) << (step / 4)) * (5 + step % 4),
     }
+}
+
+/// The bytes that a value of a fixed size needs, so that its neighbour is aligned too.
+pub(crate) const fn fixed_bytes(value: Layout) -> usize {
+    assert!(value.align() <= PAGE, "an object's alignment is at most 2048");
+    if value.size() < value.align() { value.align() } else { value.size() }
 }
 
 /// The slot size for a value of a fixed size, or 0 if it is large.
@@ -127,7 +134,7 @@ impl Kind {
         let classes = if let Shape::Fixed(_) = layout.shape { 1 } else { LARGE_CLASS + 1 };
         (0..classes).map(move |class| {
             let stride = match layout.shape {
-                Shape::Fixed(value) => fixed_stride(value.size().max(value.align())),
+                Shape::Fixed(value) => fixed_stride(fixed_bytes(value)),
                 Shape::Slice(_) => class_stride(class),
             };
             let tight = |&pages: &usize| stride == 0 || pages * PAGE % stride * 8 <= pages * PAGE;

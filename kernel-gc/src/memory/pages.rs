@@ -9,8 +9,8 @@ use core::{cell::Cell, ops::Range};
 
 /// Past this many pages, large pages repay the memory that they round up.
 pub(super) const DENSE_PAGES: usize = (4 << 20) / PAGE;
-/// The pages that are handed back in one step: a large page of x86-64.
-const DECOMMIT_STEP: usize = (2 << 20) / PAGE;
+/// The pages in a large page of x86-64. They are handed back in one step.
+pub(crate) const LARGE_PAGE: usize = (2 << 20) / PAGE;
 /// The pages that are kept in future for each that was handed back too soon.
 const REGRET: usize = 4;
 /// A heap needs room for a root stack and a few spans.
@@ -67,10 +67,16 @@ pub(crate) struct Pages {
     pub committed: usize,
     /// The pages to keep beyond what is wanted. It fades with each full collection.
     regretted: usize,
+    handed_back_below: usize,
+    /// Page faults must come one small page at a time, and outside pauses. So there are no large
+    /// pages, and tables are touched as they grow: a marker would touch thousands of theirs at once.
+    smooth: bool,
+    /// Spans that end below this page number have had the pages above them prefaulted.
+    pub looked_ahead_at: usize,
 }
 
 impl Pages {
-    pub fn new(host: &dyn Host) -> Option<Self> {
+    pub fn new(host: &dyn Host, smooth: bool) -> Option<Self> {
         let memory = host.reserve(Region::bytes_for(LEAST_PAGES)?)?;
         let region = Region::new(host, memory, 0, LEAST_PAGES)?;
         Some(Self {
@@ -79,6 +85,9 @@ impl Pages {
             used: 0,
             committed: 0,
             regretted: 0,
+            handed_back_below: 0,
+            smooth,
+            looked_ahead_at: 0,
         })
     }
 
@@ -104,11 +113,21 @@ impl Pages {
 
     /// Takes a run that `find` gave. False if the host cannot back it.
     pub fn take(&mut self, host: &dyn Host, region: &Region, run: Range<usize>) -> bool {
+        let committed = self.commit(host, region, run.clone());
+        if committed {
+            self.used += run.len();
+            region.used.fill(run, true);
+        }
+        committed
+    }
+
+    /// False if the host cannot back the pages.
+    pub fn commit(&mut self, host: &dyn Host, region: &Region, run: Range<usize>) -> bool {
         let frontier = region.frontier.get();
-        if !region.extend(host, run.end) {
+        if !region.extend(host, run.end, self.smooth) {
             return false;
         }
-        if frontier <= DENSE_PAGES && region.frontier.get() > DENSE_PAGES {
+        if !self.smooth && frontier <= DENSE_PAGES && region.frontier.get() > DENSE_PAGES {
             let small = DENSE_PAGES * PAGE;
             // SAFETY: the range is the rest of the region's pages.
             unsafe { host.expect_dense(pointer(region.start + small), region.bytes - small) };
@@ -123,13 +142,11 @@ impl Pages {
             }
             region.committed.set(chunk);
             self.committed += bytes / PAGE;
-            if chunk * CHUNK_PAGES < frontier {
+            if region.first_page + chunk * CHUNK_PAGES < self.handed_back_below {
                 self.regretted = self.regretted.saturating_add(REGRET * CHUNK_PAGES);
             }
             next = chunk + 1;
         }
-        self.used += run.len();
-        region.used.fill(run, true);
         true
     }
 
@@ -153,7 +170,7 @@ impl Pages {
         host: &dyn Host,
         Surplus { from, mut keep }: Surplus,
     ) -> Option<Surplus> {
-        let (region, pages) = self.regions.stretch(from, DECOMMIT_STEP)?;
+        let (region, pages) = self.regions.stretch(from, LARGE_PAGE)?;
         let idle = |chunk: usize| {
             let pages = chunk * CHUNK_PAGES..(chunk + 1) * CHUNK_PAGES;
             region.committed.get(chunk) && region.used.find(pages, true).is_none()
@@ -169,6 +186,9 @@ impl Pages {
                 unsafe { host.decommit(region.chunk(chunks.start).0, pages * PAGE) };
                 region.committed.fill(chunks, false);
                 self.committed -= pages;
+                self.looked_ahead_at = 0;
+                self.handed_back_below =
+                    self.handed_back_below.max(region.first_page + next * CHUNK_PAGES);
             }
         }
         Some(Surplus { from: region.first_page + pages.end, keep })

@@ -147,13 +147,16 @@ impl Region {
     }
 
     /// Makes the tables valid for the pages below `end`. False if the host has no memory.
-    pub fn extend(&self, host: &dyn Host, end: usize) -> bool {
+    pub fn extend(&self, host: &dyn Host, end: usize, touch: bool) -> bool {
         let pages = self.frontier.get()..end.next_multiple_of(CHUNK_PAGES).min(self.pages());
         if pages.is_empty() {
             return true;
         }
-        let ready =
-            self.initialize_tables(host, pages.clone(), cfg!(gc_loom) || !self.memory.zeroed);
+        let ready = self.initialize_tables(
+            host,
+            pages.clone(),
+            touch || cfg!(gc_loom) || !self.memory.zeroed,
+        );
         if ready {
             self.frontier.0.store(pages.end, Release);
         }
@@ -312,11 +315,14 @@ impl Regions {
     pub fn append(self, region: &'static Region) {
         self.last().next.store(ptr::from_ref(region).cast_mut(), Release);
     }
+}
 
+impl Region {
+    /// Gives this region and those after it back. It takes a pointer, as it frees what that is to.
+    ///
     /// # Safety
     /// Nothing uses the regions again.
-    pub unsafe fn release(self, host: &dyn Host) {
-        let mut next = ptr::from_ref(self.0);
+    pub unsafe fn release_all(mut next: *const Self, host: &dyn Host) {
         while !next.is_null() {
             // SAFETY: the header is read before its memory goes (I1); the rest is the caller's.
             unsafe {

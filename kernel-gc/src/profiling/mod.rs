@@ -99,10 +99,9 @@ impl State {
 
     /// Reports every allocation and sample that mutators still hold back.
     pub fn report_allocations(&mut self) {
-        self.for_each_mutator(|mutator, state| {
-            mutator.close_runs(state);
-            mutator.report_samples_locked(state, None);
-        });
+        // First all that destructors rest on, as a `Describe` may panic.
+        self.for_each_mutator(|mutator, state| mutator.close_runs(state));
+        self.for_each_mutator(|mutator, state| mutator.report_samples_locked(state, None));
     }
 
     /// Tells the mutators what profilers want of them now.

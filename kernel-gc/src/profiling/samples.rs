@@ -148,6 +148,13 @@ impl Mutator {
     }
 
     fn take_sample(&self, object: Address, size: usize, interval: usize) {
+        struct NoUnwind<'a>(&'a Mutator);
+        impl Drop for NoUnwind<'_> {
+            fn drop(&mut self) {
+                self.0.core.host().fatal(format_args!("a panic left an object uninitialized"));
+            }
+        }
+        let no_unwind = NoUnwind(self);
         let native = (!self.sampler.described.get()).then(|| {
             let mut stack = self.sampler.stack.take();
             self.core.host().native_stack(&mut |module, offset| stack.push_native(module, offset));
@@ -158,6 +165,7 @@ impl Mutator {
         self.core.lock().profiling.expect_sample();
         self.sampler.pending.borrow_mut().push(Pending { object, size, interval, native });
         self.sampler.is_pending.set(true);
+        core::mem::forget(no_unwind);
     }
 
     #[cold]

@@ -46,7 +46,8 @@ pub(crate) mod typed;
 
 pub use edge::{Edge, Slot, inspects};
 pub use hooks::{CollectionHook, Marking, Registration, RootProvider, RootRange, Survivors};
-pub use object_type::{ObjectType, Shape, StaticType, TypeLayout};
+pub(crate) use object_type::StaticType;
+pub use object_type::{ObjectType, Shape, TypeLayout};
 pub use resident::{Numbering, Resident};
 
 use crate::{
@@ -54,7 +55,7 @@ use crate::{
     api::context::{keep, top},
     memory::{
         Address, GRANULE, PAGE,
-        kind::{KindId, fixed_stride},
+        kind::{KindId, fixed_bytes, fixed_stride},
         pointer,
     },
 };
@@ -142,32 +143,19 @@ pub unsafe fn allocate<'gc>(
     Ok(unsafe { RawGc::at(slot?) })
 }
 
-/// Allocates an object of a fixed size, as fast as the safe API does.
-///
-/// # Safety
-/// As for [`allocate`], but the type needs no defining.
-#[inline(always)]
-pub unsafe fn allocate_static<'gc, T: StaticType>(
-    cx: &impl Writer<'gc>,
-) -> Result<RawGc, AllocError> {
-    // SAFETY: a slot lies in a region.
-    Ok(unsafe { RawGc::at(cx.mutator().allocate::<T>(|| top(cx))?) })
-}
-
 /// The bytes that an object with a fixed layout takes in the heap.
 ///
 /// # Panics
 /// If it is aligned to more than 2048 bytes.
 pub const fn slot_bytes(value: Layout) -> usize {
-    assert!(value.align() <= PAGE, "an object's alignment is at most 2048");
-    let bytes = if value.size() < value.align() { value.align() } else { value.size() };
+    let bytes = fixed_bytes(value);
     match fixed_stride(bytes) {
         0 => bytes.next_multiple_of(PAGE),
         stride => stride,
     }
 }
 
-/// Allocates an object of a fixed size as fast as [`allocate_static`], for a front end whose types
+/// Allocates an object of a fixed size as fast as the safe API does, for a front end whose types
 /// have lifetimes. The first allocation under each `id` calls `make`, which must not use the heap.
 ///
 /// # Safety

@@ -1,7 +1,7 @@
 //! Handles: references to objects that have no brand, and so can be kept anywhere.
 
-use super::{Weakness, handle_slot::Claim, handle_table::Details, roots::Origin};
-use crate::{Gc, Object, Pointee, Writer, api::context::keep, collector::State};
+use super::{Weakness, handle_slot::Slot, handle_table::Details, roots::Origin};
+use crate::{Gc, Object, Pointee, Writer, api::context::keep};
 use alloc::boxed::Box;
 use core::{fmt, marker::PhantomData, ptr::NonNull};
 use profiler_api::{
@@ -11,7 +11,7 @@ use profiler_api::{
 
 /// What the four kinds of handle share. `T` is the object's type under the brand `'static`.
 struct Inner<T: ?Sized + Pointee> {
-    claim: Claim,
+    slot: Slot,
     pointer: T::Pointer,
     target: PhantomData<*mut T>,
 }
@@ -22,6 +22,7 @@ unsafe impl<T: ?Sized + Pointee> Send for Inner<T> {}
 unsafe impl<T: ?Sized + Pointee> Sync for Inner<T> {}
 
 impl<T: ?Sized + Object<'static>> Inner<T> {
+    #[inline]
     fn new<'gc, U>(
         cx: &impl Writer<'gc>,
         gc: Gc<'gc, U>,
@@ -31,16 +32,13 @@ impl<T: ?Sized + Object<'static>> Inner<T> {
     where
         U: ?Sized + Object<'gc, Rebranded<'static> = T> + Pointee<Pointer = T::Pointer>,
     {
-        let core = cx.mutator().core;
-        let State { references, profiling, .. } = &mut *core.lock_for_callbacks();
-        let claim =
-            references.handles.add(core, Gc::address(gc), kind, details, &mut profiling.base);
-        Self { claim, pointer: gc.pointer, target: PhantomData }
+        let slot = cx.mutator().slot_for(Gc::address(gc), kind, details);
+        Self { slot, pointer: gc.pointer, target: PhantomData }
     }
 
     #[inline]
     fn is_of<'gc>(&self, cx: &impl Writer<'gc>) -> bool {
-        self.claim.heap() == cx.mutator().core.identity()
+        self.slot.heap() == cx.mutator().core.identity()
     }
 
     #[inline]
@@ -48,12 +46,12 @@ impl<T: ?Sized + Object<'static>> Inner<T> {
     fn get<'gc>(&self, cx: &impl Writer<'gc>) -> Option<Gc<'gc, T::Rebranded<'gc>>> {
         assert!(self.is_of(cx), "a handle was used with a heap that it does not belong to");
         // SAFETY: a slot is cleared before its object is freed, and this context is of its heap.
-        self.claim.slot().target().map(|_| keep(cx, unsafe { Gc::from_pointer(self.pointer) }))
+        self.slot.target().map(|_| keep(cx, unsafe { Gc::from_pointer(self.pointer) }))
     }
 }
 
 fn details_of(origin: impl Into<Origin>) -> Option<Box<Details>> {
-    Some(Box::new(Details { origin: origin.into(), decide: None }))
+    Some(Box::new(Details { origin: origin.into(), decide: None, next_retired: None }))
 }
 
 macro_rules! handles {
@@ -70,7 +68,7 @@ macro_rules! handles {
 
         impl<T: ?Sized + Pointee> Clone for $name<T> {
             fn clone(&self) -> Self {
-                Self(Inner { claim: self.0.claim.clone(), ..self.0 })
+                Self(Inner { slot: self.0.slot.clone(), ..self.0 })
             }
         }
 
@@ -117,6 +115,7 @@ handles! {
 
 impl<T: ?Sized + Object<'static>> Handle<T> {
     /// A handle with no name.
+    #[inline]
     pub fn new<'gc, U>(cx: &impl Writer<'gc>, gc: Gc<'gc, U>) -> Self
     where
         U: ?Sized + Object<'gc, Rebranded<'static> = T> + Pointee<Pointer = T::Pointer>,
@@ -182,7 +181,7 @@ impl<T: ?Sized + Object<'static>> WeakHandle<T> {
 impl<T: ?Sized + Object<'static>> ToggleRef<T> {
     /// A handle whose strength `decide` gives, before each collection that could free the object.
     /// It runs with the world stopped, so it must not use the heap or wait for a thread that does.
-    /// A weak toggleref tracks resurrection.
+    /// It is dropped as an object's destructor runs. A weak toggleref tracks resurrection.
     pub fn new<'gc, U>(
         cx: &impl Writer<'gc>,
         gc: Gc<'gc, U>,
@@ -193,7 +192,7 @@ impl<T: ?Sized + Object<'static>> ToggleRef<T> {
         U: ?Sized + Object<'gc, Rebranded<'static> = T> + Pointee<Pointer = T::Pointer>,
     {
         let origin = Origin::new(RootSource::ToggleRef, name);
-        let details = Details { origin, decide: Some(Box::new(decide)) };
+        let details = Details { origin, decide: Some(Box::new(decide)), next_retired: None };
         Self(Inner::new(cx, gc, HandleKind::ToggleRef, Some(Box::new(details))))
     }
 

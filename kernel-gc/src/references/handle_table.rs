@@ -1,35 +1,35 @@
 //! The heap's side of handles: an entry for each slot, which is used again once it has no owner.
 
-use super::{
-    Weakness,
-    handle_slot::{Block, Claim, SLOTS, Slot},
-    roots::Origin,
-};
+use super::{Weakness, handle_slot::Slot, roots::Origin};
 use crate::{
-    collector::{Core, marker::Liveness, roots::VisitRoot},
+    collector::{Core, State, marker::Liveness, roots::VisitRoot},
     memory::Address,
-    sync::Arc,
+    threads::mutator::Mutator,
 };
 use alloc::{boxed::Box, vec::Vec};
 use core::{cell::Cell, mem};
 use profiler_api::{
-    Base, Event, RootFlags,
+    Base, Event, Keywords, Level, RootFlags,
     event::{HandleKind, Toggle},
 };
 
 /// Between collections, the table is pruned when it has doubled, but not below this.
 const LEAST_PRUNED: usize = 1024;
+/// The most slots that a thread takes at once for its plain handles.
+const MOST_SPARE: usize = 64;
 
 pub(super) type Decide = Box<dyn Fn() -> Toggle + Send + Sync>;
 
 /// What a plain handle does without.
-pub(super) struct Details {
-    pub origin: Origin,
+pub(crate) struct Details {
+    pub(super) origin: Origin,
     /// A toggleref's embedder.
-    pub decide: Option<Decide>,
+    pub(super) decide: Option<Decide>,
+    pub(super) next_retired: Option<Box<Self>>,
 }
 
 struct Entry {
+    slot: Slot,
     id: u64,
     /// `None` while the slot is free.
     kind: Option<HandleKind>,
@@ -41,16 +41,63 @@ struct Entry {
 
 #[derive(Default)]
 pub(crate) struct HandleTable {
-    blocks: Vec<Arc<Block>>,
     entries: Vec<Entry>,
     /// The entries that have been used since the last collection. The rest have old targets.
     young: Vec<usize>,
     /// It has room for every entry, so that a collection allocates nothing.
     free: Vec<usize>,
+    /// The closures of dropped togglerefs, whose destructors must not run under the lock.
+    retired: Option<Box<Details>>,
     made: u64,
     prune_at: usize,
     /// The pinned handles among the entries.
     pub pinned: usize,
+}
+
+impl Mutator {
+    /// A slot that holds `target`.
+    #[inline]
+    pub(super) fn slot_for(
+        &self,
+        target: Address,
+        kind: HandleKind,
+        details: Option<Box<Details>>,
+    ) -> Slot {
+        self.touch();
+        let is_plain = kind == HandleKind::Strong && details.is_none();
+        let spare = is_plain.then(|| self.spare_slots.borrow_mut().pop()).flatten();
+        let slot = spare.unwrap_or_else(|| self.new_slot(target, kind, details, is_plain));
+        slot.set(Some(target));
+        slot
+    }
+
+    fn new_slot(
+        &self,
+        target: Address,
+        kind: HandleKind,
+        details: Option<Box<Details>>,
+        is_plain: bool,
+    ) -> Slot {
+        let State { references, profiling, .. } = &mut *self.core.lock_for_callbacks();
+        let (table, base) = (&mut references.handles, &mut profiling.base);
+        let slot = table.add(self.core, kind, details, base);
+        let object = Some(self.core.regions.id(target));
+        base.event(&Event::HandleSet { handle: table.made, kind, object });
+        if is_plain && !base.wants(Keywords::HANDLES, Level::Verbose) {
+            // A program with few handles gets no more slots than it needs.
+            let count = (table.young.len() / 16).min(MOST_SPARE);
+            let spares = (0..count).map(|_| table.add(self.core, kind, None, base));
+            self.spare_slots.borrow_mut().extend(spares);
+        }
+        slot
+    }
+}
+
+impl Drop for HandleTable {
+    fn drop(&mut self) {
+        // One by one, as the chain would recurse.
+        while self.take_retired().is_some() {}
+    }
 }
 
 impl HandleTable {
@@ -59,31 +106,24 @@ impl HandleTable {
     }
 
     #[inline]
-    fn slot(&self, index: usize) -> &Slot {
-        &self.blocks[index / SLOTS].slots[index % SLOTS]
-    }
-
-    #[inline]
-    pub(super) fn add(
+    fn add(
         &mut self,
         core: &Core,
-        target: Address,
         kind: HandleKind,
         details: Option<Box<Details>>,
         base: &mut Base,
-    ) -> Claim {
+    ) -> Slot {
         let index = self.free.pop().unwrap_or_else(|| self.make_room(core, base));
         self.made += 1;
         self.pinned += usize::from(kind == HandleKind::Pinned);
-        let (id, strong) =
-            (self.made, !matches!(kind, HandleKind::WeakShort | HandleKind::WeakLong));
-        let entry = Entry { id, kind: Some(kind), strong: strong.into(), young: true, details };
-        if !mem::replace(&mut self.entries[index], entry).young {
+        let entry = &mut self.entries[index];
+        (entry.id, entry.kind, entry.details) = (self.made, Some(kind), details);
+        entry.strong.set(!matches!(kind, HandleKind::WeakShort | HandleKind::WeakLong));
+        if !mem::replace(&mut entry.young, true) {
             self.young.push(index);
         }
-        let claim = Claim::first(&self.blocks[index / SLOTS], index % SLOTS, target);
-        base.event(&Event::HandleSet { handle: id, kind, object: Some(core.regions.id(target)) });
-        claim
+        entry.slot.set(None);
+        entry.slot.clone()
     }
 
     /// Returns a free entry, when none is known.
@@ -95,12 +135,16 @@ impl HandleTable {
         }
         self.free.pop().unwrap_or_else(|| {
             let index = self.entries.len();
-            if index == self.blocks.len() * SLOTS {
-                self.blocks.push(Block::new(core.identity()));
-            }
             self.free.reserve(index + 1);
-            let strong = Cell::new(false);
-            self.entries.push(Entry { id: 0, kind: None, strong, young: false, details: None });
+            let (slot, strong) = (Slot::new(core.identity()), Cell::new(false));
+            self.entries.push(Entry {
+                slot,
+                id: 0,
+                kind: None,
+                strong,
+                young: false,
+                details: None,
+            });
             index
         })
     }
@@ -116,18 +160,35 @@ impl HandleTable {
     }
 
     fn remove_dropped(&mut self, all: bool, base: &mut Base) {
+        let announces = base.wants(Keywords::HANDLES, Level::Verbose);
         for position in 0..self.count(all) {
             let index = self.nth(all, position);
-            if !self.slot(index).is_held()
-                && let entry = &mut self.entries[index]
+            let entry = &mut self.entries[index];
+            if !entry.slot.is_held()
                 && let Some(kind) = entry.kind.take()
             {
                 self.free.push(index);
                 self.pinned -= usize::from(kind == HandleKind::Pinned);
-                base.event(&Event::HandleDestroyed { handle: entry.id });
-                entry.details = None;
+                let was_spare = kind == HandleKind::Strong && entry.slot.target().is_none();
+                if announces && !was_spare {
+                    base.event(&Event::HandleDestroyed { handle: entry.id });
+                }
+                if let Some(mut details) = entry.details.take().filter(|it| it.decide.is_some()) {
+                    details.next_retired = self.retired.take();
+                    self.retired = Some(details);
+                }
             }
         }
+    }
+
+    pub fn has_retired(&self) -> bool {
+        self.retired.is_some()
+    }
+
+    pub fn take_retired(&mut self) -> Option<Box<Details>> {
+        let mut details = self.retired.take()?;
+        self.retired = details.next_retired.take();
+        Some(details)
     }
 
     /// Forgets the free entries at the end, lest full collections keep paying for a past peak.
@@ -135,7 +196,6 @@ impl HandleTable {
         let len =
             self.entries.iter().rposition(|entry| entry.kind.is_some()).map_or(0, |at| at + 1);
         self.entries.truncate(len);
-        self.blocks.truncate(len.div_ceil(SLOTS));
         self.free.retain(|&index| index < len);
         self.young.retain(|&index| index < len);
         self.prune_at = 2 * self.len();
@@ -147,30 +207,29 @@ impl HandleTable {
         if live.full {
             self.trim();
         }
-        for (entry, slot, target) in self.targets(live.full) {
+        for (entry, target) in self.targets(live.full) {
             if let Some(Details { decide: Some(decide), .. }) = entry.details.as_deref() {
                 let state = decide();
                 entry.strong.set(state == Toggle::Strong);
                 if state == Toggle::Drop {
-                    slot.clear();
+                    entry.slot.set(None);
                 }
                 base.event(&Event::Toggled { object: live.regions.id(target), state });
             }
         }
     }
 
-    fn targets(&self, all: bool) -> impl Iterator<Item = (&Entry, &Slot, Address)> {
+    fn targets(&self, all: bool) -> impl Iterator<Item = (&Entry, Address)> {
         (0..self.count(all)).filter_map(move |position| {
-            let index = self.nth(all, position);
-            let (entry, slot) = (&self.entries[index], self.slot(index));
-            Some((entry, slot, entry.kind.and(slot.target())?))
+            let entry = &self.entries[self.nth(all, position)];
+            Some((entry, entry.kind.and_then(|_| entry.slot.target())?))
         })
     }
 
     /// Visits the strong handles, or else the weak ones.
     pub fn for_each(&self, all: bool, weak: bool, visit: &mut VisitRoot<'_>) {
         let unnamed = Origin::from("");
-        for (entry, _, target) in self.targets(all).filter(|it| it.0.strong.get() != weak) {
+        for (entry, target) in self.targets(all).filter(|it| it.0.strong.get() != weak) {
             let flags = match entry.kind {
                 Some(HandleKind::Pinned) => RootFlags::PINNED,
                 Some(HandleKind::ToggleRef) => RootFlags::REF_COUNTED,
@@ -184,10 +243,10 @@ impl HandleTable {
     }
 
     pub(super) fn clear_weak(&self, weakness: Weakness, live: Liveness, base: &mut Base) {
-        for (entry, slot, target) in self.targets(live.full).filter(|it| !it.0.strong.get()) {
+        for (entry, target) in self.targets(live.full).filter(|it| !it.0.strong.get()) {
             let is_due = |&kind: &_| weakness == Weakness::Long || kind == HandleKind::WeakShort;
             if let Some(kind) = entry.kind.filter(is_due).filter(|_| !live.has(target)) {
-                slot.clear();
+                entry.slot.set(None);
                 base.event(&Event::HandleSet { handle: entry.id, kind, object: None });
             }
         }
@@ -199,6 +258,6 @@ impl HandleTable {
 
     /// Tells the handles that outlive the heap, lest a later heap at its address accept them.
     pub fn disown(&self) {
-        self.blocks.iter().for_each(|block| block.disown());
+        self.entries.iter().for_each(|entry| entry.slot.disown());
     }
 }

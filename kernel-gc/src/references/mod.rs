@@ -4,7 +4,7 @@
 pub(crate) mod ephemeron;
 pub(crate) mod finalization;
 pub(crate) mod handle;
-mod handle_slot;
+pub(crate) mod handle_slot;
 pub(crate) mod handle_table;
 pub(crate) mod registry;
 pub(crate) mod roots;

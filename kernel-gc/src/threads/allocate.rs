@@ -14,7 +14,7 @@ use crate::{
     memory::{
         Address, PAGE,
         cursor::Cursor,
-        kind::{LARGE_CLASS, MAX_SMALL, fixed_stride, size_class},
+        kind::{LARGE_CLASS, MAX_SMALL, fixed_bytes, fixed_stride, size_class},
         pointer, prefetch,
     },
     raw::{Shape, StaticType},
@@ -29,8 +29,7 @@ const LOOK_AHEAD: usize = 512;
 
 const fn size_of_fixed<T: StaticType>() -> usize {
     let Shape::Fixed(value) = T::LAYOUT.shape else { panic!("a slice needs a length") };
-    assert!(value.align() <= PAGE, "an object's alignment is at most 2048");
-    if value.size() < value.align() { value.align() } else { value.size() }
+    fixed_bytes(value)
 }
 
 impl Mutator {
@@ -181,6 +180,7 @@ impl Mutator {
             let span = state.space.take_span(self.core.host(), cursor.kind, wanted)?;
             let (thread, room) = (self.thread_id(state), state.space.young_bytes - before);
             state.note_span(span, room, thread);
+            state.prefault_above(self.core, span);
             Some(span)
         });
         let span = span.map_err(|cause| Refusal::new(cause, least, 0))?;
@@ -260,6 +260,17 @@ impl Mutator {
                 Some(top) => self.collect(top, Request::full(Reason::OutOfSpace)),
             }
             (paced, last_chance) = (true, true);
+        }
+    }
+
+    /// Is told that a part of a long slice has been filled. Under a pause goal it collects, so that
+    /// no pause has all of the slice to trace.
+    #[cold]
+    pub(crate) fn pace_filling(&self, top: Option<Address>) {
+        if let Some(top) = top.filter(|_| self.core.settings.pause_goal.is_some()) {
+            self.core.lock().wanted_for = Reason::LargeAllocation;
+            self.attention.raise(COLLECT);
+            self.safepoint(top);
         }
     }
 

@@ -20,13 +20,15 @@ pub(crate) struct Lock<T> {
     /// The thread that runs foreign code under the lock, or 0. Only the holder writes it, and a
     /// thread only looks for its own key, so `Relaxed` is enough.
     calling_out: AtomicUsize,
+    /// The threads that wait for it. Only a hint, so `Relaxed`.
+    waiting: AtomicUsize,
     value: UnsafeCell<T>,
 }
 
 impl<T> Lock<T> {
     pub fn new(value: T) -> Self {
         let (word, calling_out) = (AtomicUsize::new(FREE), AtomicUsize::new(0));
-        Self { word, calling_out, value: UnsafeCell::new(value) }
+        Self { word, calling_out, waiting: AtomicUsize::new(0), value: UnsafeCell::new(value) }
     }
 
     /// # Panics
@@ -41,6 +43,11 @@ impl<T> Lock<T> {
 
     pub fn try_lock<'a>(&'a self, host: &'a dyn Host) -> Option<Guard<'a, T>> {
         self.try_take().then(|| self.guard(host))
+    }
+
+    /// Locks if nobody holds the lock or waits for it.
+    pub fn lock_if_unwanted<'a>(&'a self, host: &'a dyn Host) -> Option<Guard<'a, T>> {
+        (self.waiting.load(Relaxed) == 0).then(|| self.try_lock(host))?
     }
 
     #[inline]
@@ -80,6 +87,7 @@ impl<T> Lock<T> {
             self.calling_out.load(Relaxed) != host.current_thread().get(),
             "a profiler or a collection's callback tried to use the heap that called it"
         );
+        self.waiting.fetch_add(1, Relaxed);
         let spun = (0..SPINS).any(|_| {
             spin_loop();
             self.word.load(Relaxed) == FREE && self.try_take()
@@ -87,6 +95,7 @@ impl<T> Lock<T> {
         if !spun {
             host.wait_until(&|| self.word.swap(CONTENDED, Acquire) == FREE, None);
         }
+        self.waiting.fetch_sub(1, Relaxed);
     }
 }
 

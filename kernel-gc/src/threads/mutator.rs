@@ -8,9 +8,10 @@ use super::{
 use crate::{
     collector::{Core, State},
     profiling::{allocations::Watch, samples::Sampler},
+    references::handle_slot::Slot,
     sync::{AtomicUsize, UnsafeCell},
 };
-use alloc::{boxed::Box, string::String};
+use alloc::{boxed::Box, string::String, vec::Vec};
 use core::{
     cell::{Cell, RefCell},
     num::NonZeroUsize,
@@ -60,6 +61,8 @@ pub struct Mutator {
     pub(crate) external_growth: Cell<usize>,
     /// Counts collections, so that code can tell whether one has run.
     pub(crate) pauses: Cell<u32>,
+    /// Slots for plain handles, so that making one takes no lock. Every pause takes them back.
+    pub(crate) spare_slots: RefCell<Vec<Slot>>,
     pub(crate) thread: RefCell<Thread>,
     status: AtomicUsize,
     /// Stands for the plain cells above, which loom cannot see.
@@ -186,6 +189,7 @@ impl Mutator {
             external_debt: Cell::new(0),
             external_growth: Cell::new(0),
             pauses: Cell::new(0),
+            spare_slots: RefCell::default(),
             thread: RefCell::new(thread),
             status: AtomicUsize::new(Status::Idle as usize),
             witness: UnsafeCell::new(()),

@@ -28,12 +28,15 @@ impl<'gc> Under<'gc> {
 #[macro_export]
 macro_rules! __impl_trace {
     (
+        // The caller promises that the rest describes the type as the derive would.
+        unsafe,
         brand: $gc:lifetime,
         parameters: [$($parameter:tt)*],
         predicates: [$($predicate:tt)*],
         this: $this:ty,
-        rebranded: <$of:lifetime> $rebranded:ty,
-        has_edges: $has_edges:expr,
+        rebranded: <$of:lifetime> $name:ident [$($branded:lifetime)?]
+            [$([$($traced_argument:ident)?] [$($fixed_argument:ident)?])*],
+        traced_parameters: [$($traced_parameter:ident)*],
         traced: [$($traced:ty),*],
         options: [$($option:ident)?],
         $(arm: $pattern:pat => [$($step:tt)*])*
@@ -41,9 +44,15 @@ macro_rules! __impl_trace {
         // SAFETY: the patterns name every field, and each field is traced under this brand or is
         // `'static`. The impl below rules a destructor out.
         #[automatically_derived]
-        unsafe impl<$($parameter)*> $crate::Trace<$gc> for $this where $($predicate)* {
-            type Of<$of> = $rebranded;
-            const HAS_EDGES: bool = $has_edges;
+        unsafe impl<$($parameter)*> $crate::Trace<$gc> for $this
+        where $($traced_parameter: $crate::Trace<$gc>,)* $($predicate)* {
+            type Of<$of> = $name<
+                $($branded,)?
+                $($(<$traced_argument as $crate::Trace<$gc>>::Of<$of>)? $($fixed_argument)?),*
+            >;
+            // Judged by the parameters alone: asking the fields would be a cycle in a recursive type.
+            const HAS_EDGES: bool = !stringify!($($branded)?).is_empty()
+                $(|| <$traced_parameter as $crate::Trace<$gc>>::HAS_EDGES)*;
             const STEADY: bool = true $(&& <$traced as $crate::Trace<$gc>>::STEADY)*;
 
             #[inline]
@@ -58,7 +67,7 @@ macro_rules! __impl_trace {
 
         #[automatically_derived]
         impl<$($parameter)*> $crate::__derive::TracedTypesMustNotImplementDrop for $this
-        where $($predicate)* {}
+        where $($traced_parameter: $crate::Trace<$gc>,)* $($predicate)* {}
     };
     (@step $gc:lifetime $visitor:ident (named $name:literal $field:ident)) => {
         $crate::__derive::Under::<$gc>::field($visitor, $name, $field)

@@ -221,3 +221,19 @@ fn the_limit_holds_under_a_pause_goal() {
         Heap::builder().pause_goal(Duration::from_micros(10)).limit(3 * MIB).build().unwrap();
     churn(heap);
 }
+
+#[test]
+fn under_a_goal_a_long_slice_is_collected_as_it_fills() {
+    let heap: Heap = strict().verify(false).pause_goal(Duration::from_secs(1)).build().unwrap();
+    heap.enter(|s| {
+        let (first, mut stretches) = (link(s, 1, None), vec![0]);
+        let slice = s.alloc_with(100_000, |index| {
+            stretches.resize(s.stats().collections as usize + 1, 0);
+            *stretches.last_mut().unwrap() += 1;
+            if index % 1000 == 0 { link(s, 1, None) } else { first }
+        });
+        assert!(stretches.iter().all(|&elements| elements < 10_000), "{stretches:?}");
+        assert_eq!(s.verify(), Ok(()));
+        assert!(slice.iter().all(|link| link.value == 1));
+    });
+}

@@ -2,10 +2,13 @@
 
 use crate::support::{inside, strict, strict_heap};
 use fastrand::Rng;
-use kernel_gc::{ById, Interner, WeakMap, prelude::*};
+use kernel_gc::{ById, Interner, Shown, WeakMap, prelude::*};
 use std::{
     collections::BTreeMap,
     hash::{Hash, Hasher},
+    ops::ControlFlow::Continue,
+    rc::Rc,
+    time::Duration,
 };
 
 #[test]
@@ -69,6 +72,88 @@ fn a_map_behaves_as_stds_does() {
             });
         }
     });
+}
+
+#[test]
+fn a_map_of_many_buckets_behaves_as_stds_does() {
+    let heap: Heap = Heap::builder().pause_goal(Duration::from_micros(500)).build().unwrap();
+    heap.enter(|s| {
+        let (real, mut model, mut random) =
+            (s.alloc(GcMap::<u32, Gc<u32>>::new()), BTreeMap::new(), Rng::with_seed(2));
+        for n in 0..260_000u32 {
+            inside(s, real, |s, real| {
+                let key = random.u32(..2_000_000);
+                let (found, expected) = match n % 16 {
+                    0 => (real.remove(s, &key), model.remove(&key)),
+                    _ => (real.insert(s, key, s.alloc(n)), model.insert(key, n)),
+                };
+                assert_eq!((found.map(|value| *value), real.len()), (expected, model.len()));
+            });
+        }
+        assert_eq!(s.verify(), Ok(()));
+        assert_eq!(real.iter(s).count(), model.len());
+        assert!(real.iter(s).all(|(key, value)| model[&key] == *value));
+        s.walk_heap(|object| {
+            assert!(object.size < 256 << 10, "growing this would be a stall");
+            Continue(())
+        });
+    });
+}
+
+#[test]
+fn a_map_grows_past_the_last_split_of_keys_that_hash_alike() {
+    #[derive(Clone, Copy, PartialEq, Eq, Trace)]
+    struct Alike(u32);
+    impl Hash for Alike {
+        fn hash<H: Hasher>(&self, _: &mut H) {}
+    }
+    Heap::new().enter(|s| {
+        let map = GcMap::new();
+        (0..3100).for_each(|n| assert_eq!(map.insert(s, Alike(n), n), None));
+        assert_eq!((map.len(), map.get(s, &Alike(7))), (3100, Some(7)));
+    });
+}
+
+#[test]
+fn a_destructor_may_change_a_map_while_it_splits() {
+    type Map = GcMap<'static, u32, u32>;
+    struct Meddler(Rc<Heap>, Handle<Map>, bool);
+    impl Drop for Meddler {
+        fn drop(&mut self) {
+            self.0.enter(|s| match self.1.get(s) {
+                map if self.2 => map.clear(s),
+                map => (5000..5400).for_each(|n| _ = map.insert(s, n, n)),
+            });
+        }
+    }
+    for (clears, expected) in [(true, 1), (false, 3473)] {
+        let heap: Rc<Heap> = Rc::new(strict().verify(false).stress(1).build().unwrap());
+        heap.enter(|s| {
+            let map = s.alloc(GcMap::new());
+            (0..3072u32).for_each(|n| _ = map.insert(s, n, n));
+            let meddler = Meddler(Rc::clone(&heap), Handle::new(s, map), clears);
+            inside(s, (), |s, ()| _ = s.alloc(Leaf(meddler)));
+            map.insert(s, 3072, 3072);
+            assert_eq!((map.len(), map.iter(s).count()), (expected, expected));
+            assert!(map.iter(s).all(|(key, value)| map.get(s, &key) == Some(value)));
+            assert_eq!(s.verify(), Ok(()));
+        });
+    }
+}
+
+#[test]
+fn a_path_through_a_large_map_shows_only_the_key() {
+    let heap = Heap::new();
+    let _map = heap.enter(|s| {
+        let map = s.alloc(GcMap::<Shown<u32>, Gc<[u8]>>::new());
+        (7_770_000..7_774_000)
+            .for_each(|key| _ = map.insert(s, Shown(key), s.alloc_slice(&[0; 500])));
+        Handle::named(s, map, "files")
+    });
+    let profiler = heap.attach(profilers::stock::Retainers::default()).unwrap();
+    heap.snapshot();
+    let report = heap.detach(profiler).unwrap().report.to_string();
+    assert!(report.starts_with("files → GcMap<Shown<u32>, Gc<[u8]>>[777"), "{report}");
 }
 
 #[test]

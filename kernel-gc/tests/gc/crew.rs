@@ -1,6 +1,6 @@
 //! Collector threads, on graphs that are big enough to call for them.
 
-use crate::support::{ALL_EVENTS, Counter, Log, inside, record, strict};
+use crate::support::{ALL_EVENTS, Counter, Log, MIB, inside, record, strict};
 use kernel_gc::{
     Builder, Ephemeron, GcAtomic, Shared, Toggle, ToggleRef, Visitor, Weak,
     host::{Host, Memory, StdHost},
@@ -139,40 +139,59 @@ fn a_trace_that_panics_on_a_collector_thread_frees_nothing_live() {
     }
 }
 
+/// Counts the threads that it refuses, or else the calls to prefault, which take long.
+struct Counting(StdHost, Counter, Threads);
+
+#[derive(PartialEq)]
+enum Threads {
+    Refused,
+    Started,
+}
+
+// SAFETY: its memory is `StdHost`'s, and it waits in the default way.
+unsafe impl Host for Counting {
+    fn reserve(&self, at_least: usize) -> Option<Memory> {
+        self.0.reserve(at_least)
+    }
+
+    unsafe fn commit(&self, start: *mut u8, len: usize) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.commit(start, len) }
+    }
+
+    unsafe fn release(&self, memory: Memory) {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.release(memory) }
+    }
+
+    fn current_thread(&self) -> NonZeroUsize {
+        self.0.current_thread()
+    }
+
+    fn spawn(&self, work: Box<dyn FnOnce() + Send>) -> bool {
+        if self.2 == Threads::Refused {
+            self.1.add();
+        }
+        self.2 == Threads::Started && self.0.spawn(work)
+    }
+
+    unsafe fn prefault(&self, start: *mut u8, len: usize) {
+        self.1.add();
+        thread::sleep(Duration::from_millis(50));
+        // SAFETY: the caller's promise. A heap that had gone would make this read fault.
+        unsafe { self.0.prefault(start, len + usize::from(start.add(len - 1).read_volatile())) }
+    }
+
+    fn fatal(&self, message: std::fmt::Arguments<'_>) -> ! {
+        self.0.fatal(message)
+    }
+}
+
 #[test]
 fn a_thread_that_cannot_be_started_is_done_without() {
-    struct Barren(StdHost, Counter);
-    // SAFETY: its memory is `StdHost`'s, and it waits in the default way.
-    unsafe impl Host for Barren {
-        fn reserve(&self, at_least: usize) -> Option<Memory> {
-            self.0.reserve(at_least)
-        }
-
-        unsafe fn commit(&self, start: *mut u8, len: usize) -> bool {
-            // SAFETY: the caller's promise.
-            unsafe { self.0.commit(start, len) }
-        }
-
-        unsafe fn release(&self, memory: Memory) {
-            // SAFETY: the caller's promise.
-            unsafe { self.0.release(memory) }
-        }
-
-        fn current_thread(&self) -> NonZeroUsize {
-            self.0.current_thread()
-        }
-
-        fn spawn(&self, _: Box<dyn FnOnce() + Send>) -> bool {
-            self.1.add();
-            false
-        }
-
-        fn fatal(&self, message: std::fmt::Arguments<'_>) -> ! {
-            self.0.fatal(message)
-        }
-    }
     let refusals = Counter::default();
-    let builder = Builder::new(Barren(StdHost::default(), refusals.clone())).collector_threads(2);
+    let builder = Builder::new(Counting(StdHost::default(), refusals.clone(), Threads::Refused))
+        .collector_threads(2);
     builder.build::<Shared>().unwrap().enter(|s| {
         let _trees = [(); 4].map(|()| tree::<false>(s));
         s.collect();
@@ -180,4 +199,22 @@ fn a_thread_that_cannot_be_started_is_done_without() {
         end_cycle(s);
         assert!(refusals.take() > 0 && s.stats().live_objects == 4 * NODES);
     });
+}
+
+#[test]
+fn a_growing_heap_is_prefaulted_within_its_limit_and_outlives_that() {
+    let calls = Counter::default();
+    let host = Counting(StdHost::default(), calls.clone(), Threads::Started);
+    let builder = Builder::new(host).collector_threads(1).pause_goal(Duration::from_millis(1));
+    let heap: Heap = builder.limit(14 * MIB).build().unwrap();
+    heap.enter(|s| (0..9).for_each(|_| _ = s.alloc_filled(MIB, 1u8, |_| ())));
+    let stats = heap.stats();
+    assert!((stats.used_bytes + MIB..=14 * MIB).contains(&stats.committed_bytes), "{stats:?}");
+    while calls.get() == 0 {
+        thread::yield_now();
+    }
+    drop(heap);
+    let at_close = calls.get();
+    thread::sleep(Duration::from_millis(100));
+    assert_eq!(calls.get(), at_close);
 }

@@ -1,17 +1,23 @@
 //! Bugs in the embedder's code: what the heap survives, and what the verifier says.
 
 use crate::support::{
-    ALL_EVENTS, Counter, Link, Spy, assert_panics, inside, link, record, strict, strict_heap,
+    ALL_EVENTS, Counter, Link, Spy, assert_panics, inside, link, on_drop, record, strict,
+    strict_heap,
 };
 use kernel_gc::{
     Describe, Description, EdgeFault, Peek, Shared, Toggle, ToggleRef, Visitor,
     prelude::*,
+    profiler_api::Interest,
     raw::{self, CollectionHook, Marking, Survivors},
 };
 use std::{
     cell::Cell,
     ops::ControlFlow::Continue,
-    sync::atomic::{AtomicBool, Ordering::SeqCst},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::SeqCst},
+    },
+    time::Duration,
 };
 
 #[test]
@@ -61,16 +67,70 @@ fn a_collection_that_a_callback_cuts_short_still_ends_for_profilers() {
     assert_eq!(log.take().iter().filter(|line| line.starts_with("post_gc")).count(), 4);
 }
 
+#[derive(Trace)]
+#[trace(describe)]
+struct Shy;
+
+impl Describe<'_> for Shy {
+    fn describe(&self, _: &Peek<'_>, _: &mut Description<'_>) {
+        panic!("no comment");
+    }
+}
+
 #[test]
-fn a_description_that_panics_leaves_the_heap_whole() {
+fn a_description_that_panics_as_the_heap_closes_in_mid_cycle_loses_no_destructor() {
     #[derive(Trace)]
+    struct Steady<'gc>(Option<Gc<'gc, Self>>);
+    let heap: Heap = Heap::builder().collector_threads(1).build().unwrap();
+    let drops = Counter::default();
+    assert_panics("with a sample pending", || {
+        heap.enter(|s| {
+            (0..200_000).fold(None, |rest, _| Some(s.alloc(Steady(rest))));
+            s.alloc(drops.witness());
+            s.blocking(|| record(&heap, Interest::NONE.samples(1)));
+            assert!(!s.collect_for(Duration::ZERO));
+            s.alloc(Shy);
+            panic!("with a sample pending");
+        })
+    });
+    assert_panics("no comment", || drop(heap));
+    assert_eq!(drops.get(), 1);
+}
+
+#[test]
+fn a_slice_is_empty_to_profilers_while_it_is_being_edited() {
+    #[derive(Clone, Copy, Trace)]
     #[trace(describe)]
-    struct Shy;
-    impl Describe<'_> for Shy {
-        fn describe(&self, _: &Peek<'_>, _: &mut Description<'_>) {
-            panic!("no comment");
+    struct Draft(bool);
+    impl Describe<'_> for Draft {
+        fn describe_slice(slice: &[Self], _: &Peek<'_>, _: &mut Description<'_>) {
+            assert!(slice.iter().all(|draft| draft.0), "it is borrowed mutably");
         }
     }
+    let heap = Heap::new();
+    heap.attach(profilers::stock::Retainers::default()).unwrap();
+    heap.enter(|s| {
+        let slice = s.alloc_filled(4, Draft(false), |drafts| {
+            Scope::snapshot(s);
+            drafts.fill(Draft(true));
+        });
+        assert_eq!(slice.len(), 4);
+    });
+}
+
+#[test]
+fn a_togglerefs_closure_may_use_the_heap_when_it_is_dropped() {
+    let (heap, drops) = (Arc::new(Heap::shared()), Counter::default());
+    let (inner, counter) = (Arc::clone(&heap), drops.clone());
+    let captured = on_drop(move || _ = inner.enter(|_| counter.add()));
+    let decide = move || (&captured, Toggle::Weak).1;
+    heap.enter(|s| drop(ToggleRef::new(s, s.alloc(1), "", decide)));
+    heap.collect();
+    assert_eq!(drops.get(), 1);
+}
+
+#[test]
+fn a_description_that_panics_leaves_the_heap_whole() {
     strict_heap().enter(|s| {
         s.alloc(Shy);
         assert_panics("no comment", || s.walk_heap(|_| Continue(())));

@@ -13,4 +13,7 @@ union Unknown { //~ a union cannot derive `Trace`: nothing says which field is i
 #[derive(Trace)]
 struct Misspelt(#[trace(skipp)] u8); //~ a field takes `skip` or `name = "..."`
 
+// The macro behind the derive takes an `unsafe` first.
+kernel_gc::__impl_trace! { brand: 'gc, } //~ no rules expected `brand`
+
 fn main() {}

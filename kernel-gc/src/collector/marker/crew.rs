@@ -5,6 +5,7 @@
 //! started. A job ends when every worker rests and no mail is left.
 //!
 //! Between pauses a helper may run an *errand*, step by step, until that is done or is recalled.
+//! It breaks off to *prefault* pages, which no pause waits for.
 //!
 //! ORDERING: the board's lock orders everything. The two atomics only say when to look at it.
 
@@ -14,12 +15,12 @@ use super::{
 };
 use crate::{
     host::Host,
-    memory::{Address, kind::Kind},
+    memory::{Address, kind::Kind, pointer},
     sync::{AtomicUsize, spin_loop},
     threads::lock::{Guard, Lock},
 };
 use alloc::{boxed::Box, sync::Arc, vec::Vec};
-use core::{mem, ptr::NonNull, sync::atomic::Ordering::Relaxed, time::Duration};
+use core::{mem, ops::Range, ptr::NonNull, sync::atomic::Ordering::Relaxed, time::Duration};
 use profiler_api::{Base, Event, event::Phase};
 
 /// With more, most edges are mail.
@@ -28,12 +29,16 @@ pub(super) const INBOX: usize = 16 * OUTBOX;
 /// Mail usually comes within this many turns, which is cheaper than a sleep.
 const SPINS: usize = if cfg!(gc_loom) { 0 } else { 2000 };
 
+/// The bytes in one call of [`Host::prefault`], which may hold up the process's other mappings.
+const PREFAULT_STEP: usize = 256 << 10;
+
 /// Does one step, and tells whether more remain.
 type Errand = Box<dyn FnMut() -> bool>;
 
 enum Task {
     Mark(Job, usize),
     Run(Errand),
+    Prefault(Range<Address>),
 }
 
 #[derive(Clone, Copy)]
@@ -70,6 +75,9 @@ struct Board {
     on_errand: bool,
     /// The time spent on errands since profilers were last told.
     errand_time: Duration,
+    /// The memory that is still to prefault, and whether a helper is at it.
+    cold: Range<Address>,
+    prefaulting: bool,
     threads: usize,
     /// The threads that profilers know of.
     announced: usize,
@@ -171,11 +179,28 @@ impl Crew {
             }
         }
         let mut failed = Return(self, true, self.now());
-        while !self.is_halted() && errand() {
+        let mut broken_off = false;
+        while !broken_off && !self.is_halted() && errand() {
+            broken_off = self.board().can_prefault();
             spin_loop();
         }
-        drop(errand);
+        // `recall` takes it from there, as it waits for this thread.
+        let rest = Some(errand).filter(|_| broken_off);
+        self.board().errand = rest;
         failed.1 = false;
+    }
+
+    /// Leaves memory for a helper to prefault, in place of what it has not got to.
+    ///
+    /// # Safety
+    /// The range lies in one of the host's blocks until `close` returns.
+    pub unsafe fn prefault(self: &Arc<Self>, mut range: Range<Address>) {
+        let mut board = self.board();
+        if range.contains(&board.cold.start) {
+            range.start = board.cold.start;
+        }
+        board.cold = range;
+        self.rouse(&mut board);
     }
 
     /// Wakes the helpers, and starts those that are missing.
@@ -308,6 +333,14 @@ impl Crew {
                     self.run_errand(errand);
                     Some(mine)
                 }
+                Some(Task::Prefault(range)) => {
+                    // SAFETY: the promise of `prefault`'s caller; `close` waits for this.
+                    unsafe { self.host.prefault(pointer(range.start), range.len()) };
+                    let mut board = self.board();
+                    board.prefaulting = false;
+                    self.ring(&mut board);
+                    Some(mine)
+                }
                 Some(Task::Mark(job, worker)) => {
                     let marker = marker.get_or_insert_with(|| Marker::new(job.live.regions, None));
                     marker.reset(job.live);
@@ -331,7 +364,13 @@ impl Crew {
                     board.volunteers += 1;
                     volunteered = Some((board.calls, board.volunteers));
                 }
-                _ if board.errand.is_some() => {
+                _ if board.can_prefault() => {
+                    let start = board.cold.start;
+                    board.cold.start = board.cold.end.min(start + PREFAULT_STEP);
+                    board.prefaulting = true;
+                    return Some(Some(Task::Prefault(start..board.cold.start)));
+                }
+                _ if board.errand.is_some() && !board.on_errand => {
                     board.on_errand = true;
                     return Some(board.errand.take().map(Task::Run));
                 }
@@ -344,9 +383,10 @@ impl Crew {
     /// Lets the threads end.
     pub fn close(&self) {
         self.recall();
-        let mut board = self.board();
-        board.closed = true;
-        self.ring(&mut board);
+        self.wait_for(|board| {
+            board.closed = true;
+            (!board.prefaulting).then(|| self.ring(board))
+        });
     }
 
     /// The collector threads that profilers have been told of.
@@ -381,6 +421,10 @@ impl Crew {
 }
 
 impl Board {
+    fn can_prefault(&self) -> bool {
+        !self.prefaulting && !self.cold.is_empty()
+    }
+
     fn end_call(&mut self) {
         (self.calls, self.calling, self.volunteers) = (self.calls + 1, false, 0);
     }

@@ -92,6 +92,7 @@ impl Share {
             } else {
                 Territory::parcel_of(regions, object)
             };
+            debug_assert_eq!(parcel % 64, Territory::parcel_of(regions, object));
             (edges[kept], outbox[index - kept]) = (object, object);
             kept += usize::from(territory.has(parcel));
         }
