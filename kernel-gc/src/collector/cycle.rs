@@ -259,7 +259,14 @@ impl<'a> Cycle<'a> {
         let old = stats.live_bytes.saturating_add(stats.external_bytes);
         let marked_ahead = ahead.map_or(Duration::ZERO, |ahead| ahead.took);
         let pause = self.lap.saturating_sub(self.began) + marked_ahead;
-        let full_is_near = pacer.plan(gc.generation, allocated, &marker.found, pause, old);
+        let full_is_near = pacer.plan(
+            gc.generation,
+            allocated,
+            core::mem::take(&mut space.handed_out),
+            &marker.found,
+            pause,
+            old,
+        );
         if space.pages.free()
             < pacer.budget.saturating_mul(2).min(space.limit.saturating_sub(space.used_bytes()))
                 / PAGE

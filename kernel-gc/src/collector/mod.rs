@@ -5,6 +5,7 @@ mod background;
 pub(crate) mod cycle;
 pub(crate) mod destructors;
 pub(crate) mod marker;
+mod nursery;
 pub(crate) mod pacer;
 pub(crate) mod pause;
 mod prefault;

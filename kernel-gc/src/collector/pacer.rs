@@ -1,24 +1,30 @@
 //! When to collect, and how much of the heap. Without a pause goal it reads no clock, so a
 //! program's collections are the same on every run, with and without profilers.
 
-use super::marker::Findings;
+use super::{
+    marker::Findings,
+    nursery::{MAX_NURSERY, MIN_NURSERY, Nursery},
+};
 use crate::{
     api::builder::Settings,
-    memory::{PAGE, space::Space},
+    memory::{
+        PAGE,
+        space::{HandedOut, Space},
+    },
 };
 use core::time::Duration;
 use profiler_api::{Generation, Reason};
 
 const MIB: usize = 1 << 20;
-/// The nursery starts here, where it stays in the cache.
-const MIN_NURSERY: usize = 2 * MIB;
-/// It grows while much survives, which gives objects more time to die.
-const MAX_NURSERY: usize = 64 * MIB;
 /// The heap may grow by this much, or else double, between full collections. Old objects may take
 /// three quarters of that, and the nursery whatever they have not.
 const MIN_GROWTH: usize = 12 * MIB;
 /// Old garbage goes, at the latest, when this many times the heap has been allocated.
 const MAX_TURNOVER: u64 = 32;
+
+/// What an object with a destructor counts for in the nursery, beside its slot. It is likely to own a
+/// block of the global allocator, which is quick only while few blocks go round.
+const PER_DESTRUCTOR: usize = 512;
 
 /// What marking is taken to cost on a host that has no clock.
 pub(super) const ASSUMED_PER_OBJECT: Duration = Duration::from_nanos(40);
@@ -29,6 +35,7 @@ pub(crate) struct Pacer {
     /// The bytes to hand out before the next collection.
     pub budget: usize,
     nursery: usize,
+    sizing: Nursery,
     fixed_nursery: Option<usize>,
     generational: bool,
     goal: Option<Duration>,
@@ -54,6 +61,7 @@ impl Pacer {
         let mut pacer = Self {
             budget: nursery,
             nursery,
+            sizing: Nursery::default(),
             fixed_nursery: settings.nursery,
             generational: settings.generational,
             goal: settings.pause_goal,
@@ -107,15 +115,17 @@ impl Pacer {
         &mut self,
         generation: Generation,
         allocated: usize,
+        handed_out: HandedOut,
         found: &Findings,
         pause: Duration,
         old: usize,
     ) -> bool {
         self.old = old;
+        let extra = handed_out.with_destructors.saturating_mul(PER_DESTRUCTOR);
+        let weight = 1 + extra / handed_out.bytes.max(1);
         // Stopping more threads takes longer, and each of them waits.
         let crowd = self.threads.clamp(1, 8);
-        let (least_growth, least_nursery) =
-            (MIN_GROWTH * crowd, (MIN_NURSERY * crowd * crowd).min(MAX_NURSERY));
+        let least_growth = MIN_GROWTH * crowd;
         if generation == Generation::Full {
             (self.settled, self.allocated_since_full, self.minors_since_full) = (old, 0, 0);
             self.full_at = old.saturating_add(old.max(least_growth) / 4 * 3);
@@ -128,24 +138,35 @@ impl Pacer {
                     goal,
                     if pause.is_zero() { ASSUMED_PER_OBJECT * found.objects as u32 } else { pause },
                 );
-            } else if found.bytes > allocated / 16 {
-                self.nursery = self.nursery.saturating_mul(2);
-            } else if found.bytes < allocated / 128 {
-                self.nursery -= self.nursery / 4;
+            } else {
+                let too_big = self.nursery >= self.room().saturating_mul(weight).min(MAX_NURSERY);
+                // Roots and dirty cells are work too, even if they lead to old objects.
+                let work = found.bytes.max(found.edges.saturating_mul(size_of::<usize>()));
+                self.nursery = self.sizing.next(self.nursery, too_big, work / weight, allocated);
             }
         }
         self.peak = self.settled.saturating_add(self.settled.max(least_growth));
+        let least_nursery = (self.sizing.least() * crowd * crowd).min(MAX_NURSERY);
         let (least, most) =
             self.goal.map_or((least_nursery, MAX_NURSERY), |goal| (LEAST_FOR_GOAL, most_for(goal)));
         self.nursery = self.fixed_nursery.unwrap_or(self.nursery.clamp(least, most));
         self.budget = match self.fixed_nursery {
             Some(fixed) => fixed,
             None if !self.generational => self.peak.saturating_sub(old),
-            None => self.nursery.min(self.peak.saturating_sub(old).max(MIN_NURSERY)),
+            None => {
+                // Each type in use holds a span with room to spare. Hundreds would take a whole nursery.
+                let unused = handed_out.bytes.saturating_sub(allocated);
+                (self.nursery / weight).min(self.room()).saturating_add(unused)
+            }
         };
         let warns = !self.warned && self.progress() >= 3;
         self.warned |= warns;
         warns
+    }
+
+    /// What the old objects leave for the nursery.
+    fn room(&self) -> usize {
+        self.peak.saturating_sub(self.old).max(MIN_NURSERY)
     }
 
     /// Sizes the nursery so that a minor collection leaves room in the pause for a slice, and more

@@ -14,6 +14,13 @@ use hashbrown::HashMap;
 
 const MAX_RESERVE: usize = 1 << 20;
 
+/// The free slots in the spans that threads have taken since the pacer last looked.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct HandedOut {
+    pub bytes: usize,
+    pub with_destructors: usize,
+}
+
 pub(crate) struct Space {
     pub pages: Pages,
     pub kinds: Vec<Kind>,
@@ -34,6 +41,7 @@ pub(crate) struct Space {
     /// The room in the young spans when they were handed out, and the memory outside the heap
     /// that has been declared since the last collection.
     pub young_bytes: usize,
+    pub handed_out: HandedOut,
     /// What objects own outside the heap: measured by collections, and estimated between them.
     pub external_bytes: usize,
     pub limit: usize,
@@ -57,6 +65,7 @@ impl Space {
             surplus: None,
             uncleared: None,
             young_bytes: 0,
+            handed_out: HandedOut::default(),
             external_bytes: 0,
             limit,
             frugal: false,
@@ -161,6 +170,8 @@ impl Space {
         let stride = self.kind(kind).stride;
         let room = span.slots(stride) - usize::from(span.entry().live);
         self.young_bytes = self.young_bytes.saturating_add(room * span.slot_bytes(stride));
+        self.handed_out.bytes += room * span.slot_bytes(stride);
+        self.handed_out.with_destructors += if self.kind(kind).drops { room } else { 0 };
         self.young.push(span);
         super::set_addressable(span.start(), span.bytes(), true);
         Some(span)

@@ -3,18 +3,21 @@
 use super::{Weakness, handle_slot::Slot, roots::Origin};
 use crate::{
     collector::{Core, State, marker::Liveness, roots::VisitRoot},
-    memory::Address,
+    memory::{
+        Address,
+        bitmap::{self, WORD},
+    },
     threads::mutator::Mutator,
 };
 use alloc::{boxed::Box, vec::Vec};
-use core::{cell::Cell, mem};
+use core::{cell::Cell, mem, ops::Range};
 use profiler_api::{
     Base, Event, Keywords, Level, RootFlags,
     event::{HandleKind, Toggle},
 };
 
-/// Between collections, the table is pruned when it has doubled, but not below this.
-const LEAST_PRUNED: usize = 1024;
+/// Between collections, a table that has outgrown this looks for dropped handles, this many at a time.
+const SWEPT: usize = 128;
 /// The most slots that a thread takes at once for its plain handles.
 const MOST_SPARE: usize = 64;
 
@@ -49,9 +52,19 @@ pub(crate) struct HandleTable {
     /// The closures of dropped togglerefs, whose destructors must not run under the lock.
     retired: Option<Box<Details>>,
     made: u64,
-    prune_at: usize,
+    /// Where that search goes on, and how many it has found since it began at the first entry.
+    hand: usize,
+    found: usize,
+    /// The table may grow to this without searching.
+    room: usize,
+    /// The weak handles and togglerefs among the entries. Most heaps have none to look for.
+    weak: usize,
     /// The pinned handles among the entries.
     pub pinned: usize,
+}
+
+fn can_be_weak(kind: HandleKind) -> bool {
+    !matches!(kind, HandleKind::Strong | HandleKind::Pinned)
 }
 
 impl Mutator {
@@ -116,6 +129,7 @@ impl HandleTable {
         let index = self.free.pop().unwrap_or_else(|| self.make_room(core, base));
         self.made += 1;
         self.pinned += usize::from(kind == HandleKind::Pinned);
+        self.weak += usize::from(can_be_weak(kind));
         let entry = &mut self.entries[index];
         (entry.id, entry.kind, entry.details) = (self.made, Some(kind), details);
         entry.strong.set(!matches!(kind, HandleKind::WeakShort | HandleKind::WeakLong));
@@ -129,9 +143,16 @@ impl HandleTable {
     /// Returns a free entry, when none is known.
     #[cold]
     fn make_room(&mut self, core: &Core, base: &mut Base) -> usize {
-        if self.entries.len() >= self.prune_at.max(LEAST_PRUNED) {
-            self.remove_dropped(true, base);
-            self.prune_at = 2 * self.len();
+        while self.free.is_empty() && self.entries.len() >= self.room.max(SWEPT) {
+            let part = self.hand..self.entries.len().min(self.hand + SWEPT);
+            self.hand = part.end;
+            self.remove_dropped(true, part, base);
+            self.found += self.free.len();
+            if self.hand == self.entries.len() {
+                // With a third to find, each handle pays for looking at three entries at most.
+                self.room = (self.hand - self.found) / 2 * 3 + 2;
+                (self.hand, self.found) = (0, 0);
+            }
         }
         self.free.pop().unwrap_or_else(|| {
             let index = self.entries.len();
@@ -159,25 +180,34 @@ impl HandleTable {
         if all { position } else { self.young[position] }
     }
 
-    fn remove_dropped(&mut self, all: bool, base: &mut Base) {
+    fn remove_dropped(&mut self, all: bool, positions: Range<usize>, base: &mut Base) {
         let announces = base.wants(Keywords::HANDLES, Level::Verbose);
-        for position in 0..self.count(all) {
-            let index = self.nth(all, position);
-            let entry = &mut self.entries[index];
-            if !entry.slot.is_held()
-                && let Some(kind) = entry.kind.take()
-            {
-                self.free.push(index);
-                self.pinned -= usize::from(kind == HandleKind::Pinned);
-                let was_spare = kind == HandleKind::Strong && entry.slot.target().is_none();
-                if announces && !was_spare {
-                    base.event(&Event::HandleDestroyed { handle: entry.id });
-                }
-                if let Some(mut details) = entry.details.take().filter(|it| it.decide.is_some()) {
-                    details.next_retired = self.retired.take();
-                    self.retired = Some(details);
-                }
+        for first in positions.clone().step_by(WORD) {
+            // Without a branch, as handles are dropped in no order.
+            let dropped = (first..positions.end.min(first + WORD)).map(|position| {
+                let entry = &self.entries[self.nth(all, position)];
+                usize::from(entry.kind.is_some() & !entry.slot.is_held()) << (position - first)
+            });
+            for bit in bitmap::ones(dropped.sum()) {
+                self.remove(self.nth(all, first + bit), announces.then_some(base));
             }
+        }
+    }
+
+    #[inline]
+    fn remove(&mut self, index: usize, announce: Option<&mut Base>) {
+        let entry = &mut self.entries[index];
+        let kind = entry.kind.take();
+        self.free.push(index);
+        self.pinned -= usize::from(kind == Some(HandleKind::Pinned));
+        self.weak -= usize::from(kind.is_some_and(can_be_weak));
+        let was_spare = || kind == Some(HandleKind::Strong) && entry.slot.target().is_none();
+        if let Some(base) = announce.filter(|_| !was_spare()) {
+            base.event(&Event::HandleDestroyed { handle: entry.id });
+        }
+        if let Some(mut details) = entry.details.take().filter(|it| it.decide.is_some()) {
+            details.next_retired = self.retired.take();
+            self.retired = Some(details);
         }
     }
 
@@ -198,16 +228,16 @@ impl HandleTable {
         self.entries.truncate(len);
         self.free.retain(|&index| index < len);
         self.young.retain(|&index| index < len);
-        self.prune_at = 2 * self.len();
+        (self.hand, self.found, self.room) = (0, 0, 0);
     }
 
     /// Settles which handles are roots in this collection.
     pub fn ask_toggles(&mut self, live: Liveness, base: &mut Base) {
-        self.remove_dropped(live.full, base);
+        self.remove_dropped(live.full, 0..self.count(live.full), base);
         if live.full {
             self.trim();
         }
-        for (entry, target) in self.targets(live.full) {
+        for (entry, target) in self.targets(live.full, true) {
             if let Some(Details { decide: Some(decide), .. }) = entry.details.as_deref() {
                 let state = decide();
                 entry.strong.set(state == Toggle::Strong);
@@ -219,8 +249,10 @@ impl HandleTable {
         }
     }
 
-    fn targets(&self, all: bool) -> impl Iterator<Item = (&Entry, Address)> {
-        (0..self.count(all)).filter_map(move |position| {
+    /// It may leave the strong handles out if only `weak` ones are wanted.
+    fn targets(&self, all: bool, weak: bool) -> impl Iterator<Item = (&Entry, Address)> {
+        let count = if weak && self.weak == 0 { 0 } else { self.count(all) };
+        (0..count).filter_map(move |position| {
             let entry = &self.entries[self.nth(all, position)];
             Some((entry, entry.kind.and_then(|_| entry.slot.target())?))
         })
@@ -229,7 +261,7 @@ impl HandleTable {
     /// Visits the strong handles, or else the weak ones.
     pub fn for_each(&self, all: bool, weak: bool, visit: &mut VisitRoot<'_>) {
         let unnamed = Origin::from("");
-        for (entry, target) in self.targets(all).filter(|it| it.0.strong.get() != weak) {
+        for (entry, target) in self.targets(all, weak).filter(|it| it.0.strong.get() != weak) {
             let flags = match entry.kind {
                 Some(HandleKind::Pinned) => RootFlags::PINNED,
                 Some(HandleKind::ToggleRef) => RootFlags::REF_COUNTED,
@@ -243,7 +275,7 @@ impl HandleTable {
     }
 
     pub(super) fn clear_weak(&self, weakness: Weakness, live: Liveness, base: &mut Base) {
-        for (entry, target) in self.targets(live.full).filter(|it| !it.0.strong.get()) {
+        for (entry, target) in self.targets(live.full, true).filter(|it| !it.0.strong.get()) {
             let is_due = |&kind: &_| weakness == Weakness::Long || kind == HandleKind::WeakShort;
             if let Some(kind) = entry.kind.filter(is_due).filter(|_| !live.has(target)) {
                 entry.slot.set(None);

@@ -69,6 +69,7 @@ impl Liveness {
 pub(crate) struct Findings {
     pub objects: usize,
     pub bytes: usize,
+    pub edges: usize,
     pub large_bytes: usize,
     pub external_bytes: usize,
     pub ephemerons: Waiting,
@@ -79,6 +80,7 @@ impl Findings {
     pub fn absorb(&mut self, other: &mut Self) {
         self.objects += mem::take(&mut other.objects);
         self.bytes += mem::take(&mut other.bytes);
+        self.edges += mem::take(&mut other.edges);
         self.large_bytes += mem::take(&mut other.large_bytes);
         self.external_bytes =
             self.external_bytes.saturating_add(mem::take(&mut other.external_bytes));
@@ -293,6 +295,7 @@ impl Marker {
     /// Marks the first `count` edges, and pushes those that were not marked yet.
     #[inline(never)]
     fn shade(&mut self, mut count: usize) {
+        self.found.edges += count;
         if let Some(share) = &mut self.share {
             count = share.keep_mine(&mut self.edges[..count], &mut self.work);
         } else if self.beside {
