@@ -104,14 +104,25 @@ static uint32_t map(uint32_t n) {
     return sum;
 }
 
+#define SIXTEEN(F, H) F(H##0) F(H##1) F(H##2) F(H##3) F(H##4) F(H##5) F(H##6) F(H##7) \
+    F(H##8) F(H##9) F(H##a) F(H##b) F(H##c) F(H##d) F(H##e) F(H##f)
+#define EACH_TYPE(F) SIXTEEN(F, 0x0) SIXTEEN(F, 0x1) SIXTEEN(F, 0x2) SIXTEEN(F, 0x3) \
+    SIXTEEN(F, 0x4) SIXTEEN(F, 0x5) SIXTEEN(F, 0x6) SIXTEEN(F, 0x7) SIXTEEN(F, 0x8) SIXTEEN(F, 0x9) \
+    SIXTEEN(F, 0xa) SIXTEEN(F, 0xb) SIXTEEN(F, 0xc) SIXTEEN(F, 0xd) SIXTEEN(F, 0xe) SIXTEEN(F, 0xf)
+
+#define DEFINE_REPLACE(TYPE) \
+    static NOINLINE uint32_t replace_##TYPE(uint32_t **row, uint32_t round) { \
+        uint32_t words[4] = {round, 0, 0, TYPE}, *old = row[TYPE]; \
+        row[TYPE] = memcpy(GC_MALLOC_ATOMIC(sizeof words), words, sizeof words); \
+        return old ? old[0] ^ old[3] : 0; \
+    }
+EACH_TYPE(DEFINE_REPLACE)
+
 static uint32_t many_types(uint32_t n) {
     uint32_t **slots = GC_MALLOC(16 * 256 * sizeof *slots), sum = 0;
     for (uint32_t round = 0; round < n / 256; round++) {
-        for (uint32_t type = 0; type < 256; type++) {
-            uint32_t words[4] = {round, 0, 0, type}, **slot = &slots[round % 16 * 256 + type];
-            if (*slot) sum += (*slot)[0] ^ (*slot)[3];
-            *slot = memcpy(GC_MALLOC_ATOMIC(sizeof words), words, sizeof words);
-        }
+#define CALL_REPLACE(TYPE) sum += replace_##TYPE(slots + round % 16 * 256, round);
+        EACH_TYPE(CALL_REPLACE)
     }
     return sum;
 }

@@ -33,7 +33,7 @@ pub(crate) unsafe fn value<'gc, T: Trace<'gc>>(
         value: T,
         top: Option<Address>,
     ) -> Result<Address, AllocError<T>> {
-        match mutator.allocate::<S>(|| top) {
+        match mutator.allocate::<S>(top) {
             Ok(slot) => Ok(fill(slot, value)),
             Err(refusal) => Err(refusal.with(value)),
         }

@@ -193,6 +193,7 @@ unsafe impl Sync for AnyGc<'static> {}
 
 impl<'gc> AnyGc<'gc> {
     /// The pointer with its type, if the object is a `T`.
+    #[inline]
     pub fn downcast<T: ?Sized + Concrete<'gc>>(self, cx: &impl Writer<'gc>) -> Option<Gc<'gc, T>> {
         let (mutator, object) = (cx.mutator(), self.object.address());
         let kind = mutator.core.regions.of(object).kind_at(object);

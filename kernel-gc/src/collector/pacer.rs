@@ -22,6 +22,8 @@ const MIN_GROWTH: usize = 12 * MIB;
 /// Old garbage goes, at the latest, when this many times the heap has been allocated.
 const MAX_TURNOVER: u64 = 32;
 
+/// The least nursery for each of several threads, as all of them wait for the survivors of each.
+const PER_THREAD: usize = 16 * MIB;
 /// What an object with a destructor counts for in the nursery, beside its slot. It is likely to own a
 /// block of the global allocator, which is quick only while few blocks go round.
 const PER_DESTRUCTOR: usize = 512;
@@ -123,9 +125,8 @@ impl Pacer {
         self.old = old;
         let extra = handed_out.with_destructors.saturating_mul(PER_DESTRUCTOR);
         let weight = 1 + extra / handed_out.bytes.max(1);
-        // Stopping more threads takes longer, and each of them waits.
-        let crowd = self.threads.clamp(1, 8);
-        let least_growth = MIN_GROWTH * crowd;
+        let crowd = if self.threads > 1 { self.threads.min(8) * PER_THREAD } else { 0 };
+        let least_growth = MIN_GROWTH.max(crowd / 2 * 3);
         if generation == Generation::Full {
             (self.settled, self.allocated_since_full, self.minors_since_full) = (old, 0, 0);
             self.full_at = old.saturating_add(old.max(least_growth) / 4 * 3);
@@ -146,7 +147,7 @@ impl Pacer {
             }
         }
         self.peak = self.settled.saturating_add(self.settled.max(least_growth));
-        let least_nursery = (self.sizing.least() * crowd * crowd).min(MAX_NURSERY);
+        let least_nursery = crowd.clamp(self.sizing.least(), MAX_NURSERY);
         let (least, most) =
             self.goal.map_or((least_nursery, MAX_NURSERY), |goal| (LEAST_FOR_GOAL, most_for(goal)));
         self.nursery = self.fixed_nursery.unwrap_or(self.nursery.clamp(least, most));

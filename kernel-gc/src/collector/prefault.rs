@@ -5,8 +5,10 @@ use crate::memory::{PAGE, pages::LARGE_PAGE, span::Span};
 
 /// A heap of fewer pages does not repay a thread.
 const LEAST: usize = 4 * LARGE_PAGE;
-/// The most pages that are resident before they are needed.
-const MOST_LEAD: usize = 16 * LARGE_PAGE;
+/// How far ahead it works, which is memory that may never be needed. Under a pause goal it has to
+/// stay ahead through its other work.
+const LEAD: usize = 2 * LARGE_PAGE;
+const LEAD_FOR_GOAL: usize = 8 * LARGE_PAGE;
 
 impl State {
     /// Looks at the pages above a span that has just been handed out. First fit gets to them next.
@@ -25,7 +27,8 @@ impl State {
         // The mutator would get to the next large page before the thread was done with it.
         let near = end.next_multiple_of(LARGE_PAGE) + LARGE_PAGE;
         let most = self.pacer.expected_peak().min(self.space.limit) / PAGE;
-        let far = (near + (end / 4).min(MOST_LEAD)).min(most) / LARGE_PAGE * LARGE_PAGE;
+        let lead = if core.settings.pause_goal.is_some() { LEAD_FOR_GOAL } else { LEAD };
+        let far = (near + lead.min(end / 4)).min(most) / LARGE_PAGE * LARGE_PAGE;
         let pages =
             near - region.first_page..far.saturating_sub(region.first_page).min(region.pages());
         let before = self.space.pages.committed;

@@ -171,11 +171,7 @@ pub unsafe fn allocate_by_id<'gc, T: ObjectType>(
     let mutator = cx.mutator();
     let slot = match mutator.lanes.recent_by_id(id).and_then(|lane| lane.cursor.bump(bytes)) {
         Some(slot) => slot,
-        None => {
-            let lane = (mutator.lanes.recent_by_id(id))
-                .unwrap_or_else(|| mutator.find_lane_by_id(id, &|| Arc::new(make())));
-            mutator.allocate_from(&lane.cursor, bytes, top(cx))?
-        }
+        None => mutator.allocate_in_lane(id, &|| Arc::new(make()), bytes, top(cx))?,
     };
     // SAFETY: a slot lies in a region.
     Ok(unsafe { RawGc::at(slot) })

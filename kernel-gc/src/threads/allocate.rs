@@ -17,9 +17,10 @@ use crate::{
         kind::{LARGE_CLASS, MAX_SMALL, fixed_bytes, fixed_stride, size_class},
         pointer, prefetch,
     },
-    raw::{Shape, StaticType},
+    raw::{Shape, StaticType, erased::ErasedType},
 };
-use core::alloc::Layout;
+use alloc::sync::Arc;
+use core::{alloc::Layout, any::TypeId};
 use profiler_api::Reason;
 
 /// A thread tells the space of memory outside the heap in lots of this size.
@@ -33,15 +34,7 @@ const fn size_of_fixed<T: StaticType>() -> usize {
 }
 
 impl Mutator {
-    #[inline(always)]
-    pub(crate) fn allocate<T: StaticType>(
-        &self,
-        top: impl Fn() -> Option<Address>,
-    ) -> Result<Address, Refusal> {
-        self.bump::<T>().map_or_else(|| self.allocate_in_lane::<T>(top()), Ok)
-    }
-
-    /// The fast path of `allocate`.
+    /// The fast path, for a type of fixed size.
     #[inline(always)]
     pub(crate) fn bump<T: StaticType>(&self) -> Option<Address> {
         self.touch();
@@ -50,8 +43,22 @@ impl Mutator {
 
     #[cold]
     #[inline(never)]
-    fn allocate_in_lane<T: StaticType>(&self, top: Option<Address>) -> Result<Address, Refusal> {
-        self.allocate_from(&self.lane::<T>().cursor, const { size_of_fixed::<T>() }, top)
+    pub(crate) fn allocate_in_lane(
+        &self,
+        id: TypeId,
+        make: &dyn Fn() -> Arc<dyn ErasedType>,
+        bytes: usize,
+        top: Option<Address>,
+    ) -> Result<Address, Refusal> {
+        let lane = self.lanes.recent_by_id(id).unwrap_or_else(|| self.find_lane_by_id(id, make));
+        self.allocate_from(&lane.cursor, bytes, top)
+    }
+
+    /// What to do when `bump` fails.
+    #[inline(always)]
+    pub(crate) fn allocate<T: StaticType>(&self, top: Option<Address>) -> Result<Address, Refusal> {
+        let bytes = const { size_of_fixed::<T>() };
+        self.allocate_in_lane(TypeId::of::<T>(), &|| Arc::new(T::INSTANCE), bytes, top)
     }
 
     /// Allocates a slice, and writes its length.

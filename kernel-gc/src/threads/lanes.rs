@@ -1,8 +1,7 @@
 //! How a mutator finds a type's cursors in a few instructions, with no statics.
 //!
-//! A small table is indexed by a hash of the type, which the compiler works out, and remembers
-//! the last lane that was wanted at each index. The one before it moves next door, and a miss
-//! there too goes to a hash map.
+//! A type has two places in a small table, by hashes that the compiler works out. The fast path
+//! looks at the first. A lane that is in neither comes from a hash map, and takes one.
 
 use super::mutator::Mutator;
 use crate::{
@@ -59,6 +58,8 @@ enum Key {
 pub(crate) struct Lanes {
     recent: [Cell<NonNull<Lane>>; RECENT],
     all: RefCell<HashMap<Key, NonNull<Lane>>>,
+    /// Counts the searches that the first place has not ended.
+    misses: Cell<u8>,
     /// The cursors that hold a span.
     active: RefCell<Vec<NonNull<Cursor>>>,
 }
@@ -74,6 +75,7 @@ impl Lanes {
         Self {
             recent: core::array::from_fn(|_| Cell::new(nobody)),
             all: RefCell::new([(Key::Nobody, nobody)].into_iter().collect()),
+            misses: Cell::new(0),
             active: RefCell::default(),
         }
     }
@@ -92,7 +94,7 @@ impl Lanes {
 
     #[inline(always)]
     pub fn recent_by_id(&self, id: TypeId) -> Option<&Lane> {
-        Some(self.recent(index_of(id))).filter(|lane| lane.rust_type == id)
+        Some(self.recent(places_of(id)[0])).filter(|lane| lane.rust_type == id)
     }
 
     /// `cursor` belongs to one of these lanes.
@@ -121,7 +123,7 @@ impl Drop for Lanes {
 
 /// Folds to a constant.
 #[inline(always)]
-fn index_of(id: TypeId) -> usize {
+fn places_of(id: TypeId) -> [usize; 2] {
     struct Bits(u64);
     impl Hasher for Bits {
         #[inline(always)]
@@ -140,33 +142,32 @@ fn index_of(id: TypeId) -> usize {
     }
     let mut bits = Bits(0);
     id.hash(&mut bits);
-    bits.finish() as usize
+    [bits.finish() as usize, (bits.finish() >> 32) as usize]
 }
 
 impl Mutator {
     #[inline(always)]
     pub(crate) fn lane<T: StaticType>(&self) -> &Lane {
-        self.lanes.recent_for::<T>().unwrap_or_else(|| self.find_rust_lane::<T>())
+        self.lanes
+            .recent_for::<T>()
+            .unwrap_or_else(|| self.find_lane_by_id(TypeId::of::<T>(), &|| Arc::new(T::INSTANCE)))
     }
 
     #[cold]
     #[inline(never)]
-    fn find_rust_lane<T: StaticType>(&self) -> &Lane {
-        self.find_lane_by_id(TypeId::of::<T>(), &|| Arc::new(T::INSTANCE))
-    }
-
-    #[cold]
     pub(crate) fn find_lane_by_id(
         &self,
         id: TypeId,
         make: &dyn Fn() -> Arc<dyn ErasedType>,
     ) -> &Lane {
-        let index = index_of(id);
-        if self.lanes.recent(index ^ 1).rust_type == id {
-            self.lanes.recent[index % RECENT].swap(&self.lanes.recent[(index ^ 1) % RECENT]);
-            return self.lanes.recent(index);
+        let places = places_of(id);
+        self.lanes.misses.update(|misses| misses.wrapping_add(1));
+        // Now and then it takes the first place all the same, lest an idle type keep that.
+        let (second, stays) = (self.lanes.recent(places[1]), self.lanes.misses.get() != 0);
+        if second.rust_type == id && stays {
+            return second;
         }
-        self.find_lane(Key::Rust(id), index, &|space| space.rust_type(id, make))
+        self.find_lane(Key::Rust(id), places, &|space| space.rust_type(id, make))
     }
 
     /// The lane of a type that was defined at run time.
@@ -174,12 +175,17 @@ impl Mutator {
     pub(crate) fn raw_lane(&self, first: KindId) -> &Lane {
         match self.lanes.recent(first.0.into()) {
             lane if lane.cursor.kind == first => lane,
-            _ => self.find_lane(Key::Raw(first), first.0.into(), &|_| first),
+            _ => self.find_lane(Key::Raw(first), [first.0.into(); 2], &|_| first),
         }
     }
 
     #[cold]
-    fn find_lane(&self, key: Key, index: usize, kind: &dyn Fn(&mut Space) -> KindId) -> &Lane {
+    fn find_lane(
+        &self,
+        key: Key,
+        places: [usize; 2],
+        kind: &dyn Fn(&mut Space) -> KindId,
+    ) -> &Lane {
         let mut all = self.lanes.all.borrow_mut();
         let lane = *all.entry(key).or_insert_with(|| {
             let space = &mut self.core.lock().space;
@@ -187,9 +193,9 @@ impl Mutator {
             let first = kind(space);
             Box::leak(Box::new(Lane::new(space, first, rust_type))).into()
         });
-        if self.lanes.recent(index).cursor.kind != KindId::NONE {
-            self.lanes.recent[(index ^ 1) % RECENT].set(self.lanes.recent[index % RECENT].get());
-        }
+        let is_free = |&at: &usize| self.lanes.recent(at).cursor.kind == KindId::NONE;
+        let evicted = places[usize::from(self.lanes.misses.get() % 2)];
+        let index = places.into_iter().find(is_free).unwrap_or(evicted);
         self.lanes.recent[index % RECENT].set(lane);
         self.lanes.recent(index)
     }

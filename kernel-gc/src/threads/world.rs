@@ -3,7 +3,10 @@
 //! One word counts the running threads and those parked until the next restart. A restart turns
 //! the parked into running ones itself, so a thread that collects in a loop starves nobody.
 
-use crate::{host::Host, sync::AtomicUsize};
+use crate::{
+    host::Host,
+    sync::{AtomicUsize, spin_loop},
+};
 use core::{
     sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release},
     time::Duration,
@@ -19,6 +22,14 @@ const PARKED: usize = RUNNING << COUNT_BITS;
 
 /// The most mutators that one word can count on every target.
 pub(crate) const MAX_MUTATORS: usize = (1 << 15) - 1;
+
+/// Most stops, and most minor pauses, end within this many turns, and a sleep would double them.
+const SPINS: usize = if cfg!(gc_loom) { 0 } else { 2000 };
+
+fn wait(host: &dyn Host, ready: &dyn Fn() -> bool, timeout: Option<Duration>) -> bool {
+    let spins = if host.spare_cpus() > 0 { SPINS } else { 0 };
+    (0..spins).inspect(|_| spin_loop()).any(|_| ready()) || host.wait_until(ready, timeout)
+}
 
 fn running(word: usize) -> usize {
     word % PARKED / RUNNING
@@ -37,7 +48,7 @@ impl World {
         // ORDERING: Acquire, here and in the wait, sees all that the last pause did (`restart`).
         let before = self.update(|word| word + if word & STOP == 0 { RUNNING } else { PARKED });
         if before & STOP != 0 {
-            host.wait_until(&|| (self.0.load(Acquire) ^ before) & TURN != 0, None);
+            wait(host, &|| (self.0.load(Acquire) ^ before) & TURN != 0, None);
         }
         running(before) > 0
     }
@@ -63,7 +74,7 @@ impl World {
 
     /// False if the time ran out first.
     pub fn wait_until_alone(&self, host: &dyn Host, patience: Option<Duration>) -> bool {
-        host.wait_until(&|| self.is_alone(), patience)
+        wait(host, &|| self.is_alone(), patience)
     }
 
     /// Ends the pause that this thread claimed.

@@ -32,9 +32,7 @@ pub fn fold(key: u32, payload: &[u8]) -> u64 {
 
 /// The depths of the short-lived trees, in order.
 pub fn depths(depth: usize) -> impl Iterator<Item = usize> {
-    (4..=depth)
-        .step_by(4)
-        .flat_map(move |d| std::iter::repeat_n(d, 1 << (depth - d + 4)))
+    (4..=depth).step_by(4).flat_map(move |d| std::iter::repeat_n(d, 1 << (depth - d + 4)))
 }
 
 pub fn timed<T>(action: impl FnOnce() -> T) -> (T, f64) {

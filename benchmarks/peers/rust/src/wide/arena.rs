@@ -41,7 +41,11 @@ fn set<'gc>(mc: &Mutation<'gc>, node: Gc<'gc, Splay<'gc>>, side: usize, to: Link
     field!(Gc::write(mc, node), Splay, children)[side].unlock().set(to);
 }
 
-fn splay_to<'gc>(mc: &Mutation<'gc>, mut top: Gc<'gc, Splay<'gc>>, key: usize) -> Gc<'gc, Splay<'gc>> {
+fn splay_to<'gc>(
+    mc: &Mutation<'gc>,
+    mut top: Gc<'gc, Splay<'gc>>,
+    key: usize,
+) -> Gc<'gc, Splay<'gc>> {
     let (mut roots, mut tails) = ([None; 2], [None; 2]);
     while top.key != key {
         let (near, far) = (usize::from(key > top.key), usize::from(key < top.key));
@@ -151,10 +155,19 @@ fn map(n: usize) -> u64 {
 }
 
 fn many_types(n: usize) -> u64 {
+    #[inline(never)]
+    fn replace<'gc, const A: u32, const B: u32>(
+        mc: &Mutation<'gc>,
+        row: &mut [Link<'gc, [u32; 4]>],
+        round: u32,
+    ) -> u64 {
+        let object = Gc::new(mc, [round, 0, 0, 16 * A + B]);
+        row[(16 * A + B) as usize].replace(object).map_or(0, |old| u64::from(old[0] ^ old[3]))
+    }
     let (mut arena, mut sum) = (links!([u32; 4], 16 * 256), 0);
-    steps!(arena, n / 256 * 256, 1024, |mc, slots, i| {
-        let object = Gc::new(mc, [i as u32 / 256, 0, 0, i as u32 % 256]);
-        sum += slots[i % (16 * 256)].replace(object).map_or(0, |old| u64::from(old[0] ^ old[3]));
+    steps!(arena, n / 256, 4, |mc, slots, round| {
+        let row = &mut slots[round % 16 * 256..];
+        sum += each_type!(replace(mc, row, round as u32));
     });
     sum
 }
@@ -228,7 +241,8 @@ fn tide(n: usize) -> u64 {
         steps!(arena, n, 1024, |mc, lists, i| {
             let first = lists[i % 1024].expect("there are as many steps down as up");
             sum += u64::from(first.0);
-            lists[i % 1024] = first.1.map(|second| Gc::new(mc, List(second.0 ^ i as u32, second.1)));
+            lists[i % 1024] =
+                first.1.map(|second| Gc::new(mc, List(second.0 ^ i as u32, second.1)));
         });
     }
     sum

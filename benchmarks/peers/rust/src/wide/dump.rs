@@ -126,10 +126,15 @@ fn map(n: usize) -> u64 {
 }
 
 fn many_types(n: usize) -> u64 {
+    #[inline(never)]
+    fn replace<const A: u32, const B: u32>(row: &[Link<[u32; 4]>], round: u32) -> u64 {
+        let object = Gc::new([round, 0, 0, 16 * A + B]);
+        row[(16 * A + B) as usize].replace(Some(object)).map_or(0, |old| u64::from(old[0] ^ old[3]))
+    }
     let (slots, mut sum) = (links(16 * 256), 0);
-    for i in 0..n / 256 * 256 {
-        let object = Gc::new([i as u32 / 256, 0, 0, i as u32 % 256]);
-        sum += slots[i % (16 * 256)].replace(Some(object)).map_or(0, |old| u64::from(old[0] ^ old[3]));
+    for round in 0..n / 256 {
+        let row = &slots[round % 16 * 256..];
+        sum += each_type!(replace(row, round as u32));
     }
     sum
 }
