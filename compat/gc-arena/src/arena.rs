@@ -2,7 +2,7 @@
 
 use crate::{Collect, Finalization, Mutation, heap::Heap, metrics::Metrics};
 use kernel_gc::profiler_api::Generation;
-use std::marker::PhantomData;
+use std::{convert::Infallible, marker::PhantomData};
 
 /// Names a root type under every brand. [`Rootable!`](macro@crate::Rootable) writes one.
 pub trait Rootable<'a>: 'static {
@@ -65,9 +65,8 @@ impl<R: for<'a> Rootable<'a>> Arena<R> {
     where
         F: for<'gc> FnOnce(&'gc Mutation<'gc>) -> Root<'gc, R>,
     {
-        let heap = Heap::new();
-        heap.set_root(f(Mutation::of(&heap)));
-        Self { heap, root: PhantomData }
+        let Ok(arena) = Self::try_new(|mc| Ok::<_, Infallible>(f(mc)));
+        arena
     }
 
     /// An arena whose root `f` makes, unless it fails.
@@ -111,10 +110,8 @@ impl<R: for<'a> Rootable<'a>> Arena<R> {
         self,
         f: impl for<'gc> FnOnce(&'gc Mutation<'gc>, Root<'gc, R>) -> Root<'gc, R2>,
     ) -> Arena<R2> {
-        let Self { heap, .. } = self;
-        // SAFETY: that is the root's type (F1).
-        heap.set_root(f(Mutation::of(&heap), unsafe { heap.take_root() }));
-        Arena { heap, root: PhantomData }
+        let Ok(arena) = self.try_map_root(|mc, root| Ok::<_, Infallible>(f(mc, root)));
+        arena
     }
 
     /// Exchanges the root for one of another type, or drops the arena if `f` fails.

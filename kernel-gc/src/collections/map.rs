@@ -1,6 +1,6 @@
 //! The hash map.
 
-use super::table::{Place, Table};
+use super::table::{Found, Table};
 use crate::{
     Admits, AllocError, Concrete, Context, Describe, Description, Keyed, Mode, Peek, Reader, Scope,
     Trace, Writer, api::context::keep, error::or_panic,
@@ -48,7 +48,7 @@ impl<'gc, K: Trace<'gc> + Copy + Hash + Eq, V: Trace<'gc> + Copy> GcMap<'gc, K, 
     fn find<Q: ?Sized + Hash + Eq + Concrete<'gc>>(
         &self,
         key: &Q,
-    ) -> Option<(Place<'_, 'gc, Keyed<K, V>>, Keyed<K, V>)>
+    ) -> Option<Found<'_, 'gc, Keyed<K, V>>>
     where
         K: Borrow<Q>,
     {

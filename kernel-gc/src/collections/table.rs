@@ -48,6 +48,8 @@ pub(super) struct Table<'gc, E>(Node<'gc, E>, #[trace(skip)] DefaultHashBuilder)
 /// Where [`Table::find`] found an entry. It is good until the next change or safepoint.
 pub(super) struct Place<'a, 'gc, E>(&'a Bucket<'gc, E>, usize);
 
+pub(super) type Found<'a, 'gc, E> = (Place<'a, 'gc, E>, E);
+
 fn child_for(hash: u32, level: u32) -> usize {
     (hash << (level * LEVEL_BITS) >> (u32::BITS - LEVEL_BITS)) as usize
 }
@@ -113,7 +115,7 @@ impl<'gc, E: Trace<'gc> + Copy> Table<'gc, E> {
         &self,
         hash: HashCode,
         matches: impl FnMut(&E) -> bool,
-    ) -> Option<(Place<'_, 'gc, E>, E)> {
+    ) -> Option<Found<'_, 'gc, E>> {
         let bucket = self.bucket(hash.get());
         bucket.find(hash, matches).map(|(slot, entry)| (Place(bucket, slot), entry))
     }

@@ -1,6 +1,6 @@
 //! The map whose entries last only as long as their keys.
 
-use super::table::{Place, Table};
+use super::table::{Found, Table};
 use crate::{
     Admits, AllocError, AnyGc, Context, Ephemeron, Gc, Mode, Reader, Scope, Trace, Writer,
     api::context::keep, error::or_panic,
@@ -33,7 +33,7 @@ impl<V> WeakMap<'_, V> {
 }
 
 impl<'gc, V: Trace<'gc> + Copy> WeakMap<'gc, V> {
-    fn find(&self, key: AnyGc<'gc>) -> Option<(Place<'_, 'gc, Entry<'gc, V>>, Entry<'gc, V>)> {
+    fn find(&self, key: AnyGc<'gc>) -> Option<Found<'_, 'gc, Entry<'gc, V>>> {
         self.0.find(self.0.hash(&key), |entry| entry.has_key(key))
     }
 

@@ -23,11 +23,10 @@ mod system {
         const LAZY: i32 = libc::MAP_NORESERVE;
         #[cfg(not(any(target_os = "linux", target_os = "android")))]
         const LAZY: i32 = 0;
-        // Systems that overcommit would grant an absurd request, and kill the process later.
         // SAFETY: `sysconf` only reads.
-        if len > super::BLOCK
-            && len / 2 / page_size() > unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) } as usize
-        {
+        let physical_pages = || unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) } as usize;
+        // Systems that overcommit would grant an absurd request, and kill the process later.
+        if len > super::BLOCK && len / 2 / page_size() > physical_pages() {
             return None;
         }
         // Only the usual block escapes the system's own check.

@@ -109,3 +109,23 @@ fn a_minor_collection_frees_only_the_young() {
         assert_eq!((old.get(), young.get()), (1, 1));
     });
 }
+
+#[test]
+fn types_that_take_turns_do_not_spend_the_nursery_on_spans_alone() {
+    fn eight<const A: usize>(s: &Scope<'_>) {
+        macro_rules! each { ($($b:literal)*) => { $(s.alloc((1u8, [[(); A]; $b]));)* }; }
+        each!(0 1 2 3 4 5 6 7);
+    }
+    let builder = crate::support::in_region(4 << 20).0;
+    let heap: Heap = builder.pause_goal(std::time::Duration::from_micros(10)).build().unwrap();
+    heap.enter(|s| {
+        for _ in 0..1000 {
+            s.scope((), |s, ()| {
+                macro_rules! each { ($($a:literal)*) => { $(eight::<$a>(s);)* }; }
+                each!(0 1 2 3 4 5 6 7);
+                out(())
+            });
+        }
+    });
+    assert!((1..100).contains(&heap.stats().collections), "{heap:?}");
+}
