@@ -70,6 +70,13 @@ impl<'a> HeapView<'a> {
     }
 
     /// A view for a shorter time, to pass to another profiler's `post_gc`.
+    ///
+    /// ```
+    /// # use profiler_api::{Collection, GCProfiler, HeapView};
+    /// fn tell_all(all: &mut [Box<dyn GCProfiler>], gc: &Collection, mut heap: HeapView<'_>) {
+    ///     all.iter_mut().for_each(|profiler| profiler.post_gc(gc, heap.reborrow()));
+    /// }
+    /// ```
     pub fn reborrow(&mut self) -> HeapView<'_> {
         HeapView(self.offer().map(|offer| Offer {
             source: &mut *offer.source,

@@ -1,4 +1,4 @@
-//! Numbers as people read and write them.
+//! Numbers and text as people read and write them.
 
 use alloc::format;
 use alloc::string::{String, ToString};
@@ -88,4 +88,11 @@ impl Display for Counted<'_> {
 /// `part` as a fraction of `whole`, and 0 of nothing.
 pub fn share(part: u64, whole: u64) -> f64 {
     if whole == 0 { 0.0 } else { part as f64 / whole as f64 }
+}
+
+/// Cuts `text` after `most` characters, and marks the cut with `…`.
+pub fn clip(text: &mut String, most: usize) {
+    if let Some((end, _)) = text.char_indices().nth(most) {
+        text.replace_range(end.., "…");
+    }
 }

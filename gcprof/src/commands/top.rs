@@ -7,7 +7,7 @@ use crate::screen::{BOLD, DIM, NAME, PLAIN, Percent, Screen, Table, bar, paint, 
 use anyhow::Result;
 use profilers::analysis::top::{self, ClassRow, ObjectRow};
 use profilers::graph::{Detail, Dominators};
-use profilers::text::{Bytes, Count, Counted, share};
+use profilers::text::{Bytes, Count, Counted, clip, share};
 use serde::Serialize;
 use std::cmp::Reverse;
 
@@ -131,9 +131,7 @@ fn show_objects(screen: &mut Screen, objects: &[ObjectRow], total: u64) {
     ]);
     for &ObjectRow { id, ref class, ref label, bytes, retained, retained_objects, .. } in objects {
         let mut label = label.clone().unwrap_or_default();
-        if let Some((end, _)) = label.char_indices().nth(LONGEST_LABEL) {
-            label.replace_range(end.., "…");
-        }
+        clip(&mut label, LONGEST_LABEL);
         table.row([
             &Bytes(retained),
             &Percent(share(retained, total)),

@@ -20,6 +20,7 @@ pub use std_host::StdHost;
 
 use alloc::{boxed::Box, string::String};
 use core::{fmt, num::NonZeroUsize, ptr::NonNull, time::Duration};
+use profiler_api::Frame;
 
 /// A block of address space that a [`Host`] hands to a heap.
 #[derive(Clone, Copy, Debug)]
@@ -136,8 +137,8 @@ pub unsafe trait Host: Send + Sync + 'static {
     fn request_safepoint(&self, _thread: NonZeroUsize) {}
 
     /// Lists the calling thread's native frames, innermost first, for an allocation sample that
-    /// its runtime does not describe. Each is a module's path and an offset into it.
-    fn native_stack(&self, _frame: &mut dyn FnMut(&str, usize)) {}
+    /// its runtime does not describe.
+    fn native_stack(&self, _frame: &mut dyn FnMut(Frame<'_>)) {}
 
     /// Reports trouble that the heap outlives: a thread that does not stop, or a profiler that
     /// had to be detached.

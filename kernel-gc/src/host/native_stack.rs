@@ -2,6 +2,7 @@
 
 use core::ffi::{CStr, c_int, c_void};
 use core::ops::Range;
+use profiler_api::Frame;
 use std::{
     string::String,
     sync::{Mutex, PoisonError},
@@ -12,13 +13,14 @@ const MOST_FRAMES: usize = 64;
 
 struct Module {
     path: String,
+    build: u32,
     bias: usize,
     code: Range<usize>,
 }
 
 static MODULES: Mutex<Vec<Module>> = Mutex::new(Vec::new());
 
-pub(super) fn walk(frame: &mut dyn FnMut(&str, usize)) {
+pub(super) fn walk(frame: &mut dyn FnMut(Frame<'_>)) {
     let mut addresses = [core::ptr::null_mut(); MOST_FRAMES];
     // SAFETY: the buffer has that many entries.
     let count = unsafe { libc::backtrace(addresses.as_mut_ptr(), MOST_FRAMES as c_int) };
@@ -30,7 +32,8 @@ pub(super) fn walk(frame: &mut dyn FnMut(&str, usize)) {
             (*modules, fresh) = (loaded_modules(), true);
         }
         if let Some(module) = modules.iter().find(|module| has_it(module)) {
-            frame(&module.path, address - module.bias);
+            let offset = (address - module.bias) as u64;
+            frame(Frame::Native { module: &module.path, offset, build: module.build });
         }
     }
 }
@@ -59,6 +62,7 @@ fn loaded_modules() -> Vec<Module> {
             let start = bias + header.p_vaddr as usize;
             modules.push(Module {
                 path: path.clone(),
+                build: Frame::build_of(&path),
                 bias,
                 code: start..start + header.p_memsz as usize,
             });

@@ -129,7 +129,7 @@ unsafe impl Host for StdHost {
     }
 
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    fn native_stack(&self, frame: &mut dyn FnMut(&str, usize)) {
+    fn native_stack(&self, frame: &mut dyn FnMut(profiler_api::Frame<'_>)) {
         super::native_stack::walk(frame);
     }
 

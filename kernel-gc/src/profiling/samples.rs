@@ -28,8 +28,14 @@ const MOST_PENDING: usize = 256;
 #[derive(Debug, Default)]
 pub struct SampleStack {
     text: String,
-    /// A function and its file, or a module and `None`; then the line or the offset.
-    frames: Vec<(Range<usize>, Option<Range<usize>>, usize)>,
+    frames: Vec<Call>,
+}
+
+/// A [`Frame`] whose texts are parts of the stack's.
+#[derive(Debug)]
+enum Call {
+    Runtime { function: Range<usize>, file: Range<usize>, line: u32 },
+    Native { module: Range<usize>, offset: u64, build: u32 },
 }
 
 impl SampleStack {
@@ -39,14 +45,20 @@ impl SampleStack {
     /// Adds a call, innermost first.
     pub fn push(&mut self, function: &str, file: &str, line: u32) {
         if self.frames.len() < Self::MOST_FRAMES {
-            let frame = (self.copy(function), Some(self.copy(file)), line as usize);
-            self.frames.push(frame);
+            self.add(Frame::Runtime { function, file, line });
         }
     }
 
-    fn push_native(&mut self, module: &str, offset: usize) {
-        let frame = (self.copy(module), None, offset);
-        self.frames.push(frame);
+    fn add(&mut self, frame: Frame<'_>) {
+        let call = match frame {
+            Frame::Runtime { function, file, line } => {
+                Call::Runtime { function: self.copy(function), file: self.copy(file), line }
+            }
+            Frame::Native { module, offset, build } => {
+                Call::Native { module: self.copy(module), offset, build }
+            }
+        };
+        self.frames.push(call);
     }
 
     fn copy(&mut self, text: &str) -> Range<usize> {
@@ -56,13 +68,13 @@ impl SampleStack {
 
     /// Interns the stack, and empties it.
     fn take(&mut self, names: &mut Names) -> StackId {
-        let frames = self.frames.drain(..).map(|(name, file, number)| match file {
-            Some(file) => Frame::Runtime {
-                function: &self.text[name],
-                file: &self.text[file],
-                line: number as u32,
-            },
-            None => Frame::Native { module: &self.text[name], offset: number as u64 },
+        let frames = self.frames.drain(..).map(|call| match call {
+            Call::Runtime { function, file, line } => {
+                Frame::Runtime { function: &self.text[function], file: &self.text[file], line }
+            }
+            Call::Native { module, offset, build } => {
+                Frame::Native { module: &self.text[module], offset, build }
+            }
         });
         let id = names.intern_stack(&frames.collect::<SmallVec<[_; 16]>>());
         self.text.clear();
@@ -157,7 +169,7 @@ impl Mutator {
         let no_unwind = NoUnwind(self);
         let native = (!self.sampler.described.get()).then(|| {
             let mut stack = self.sampler.stack.take();
-            self.core.host().native_stack(&mut |module, offset| stack.push_native(module, offset));
+            self.core.host().native_stack(&mut |frame| stack.add(frame));
             let id = stack.take(self.core.lock().profiling.base.names());
             self.sampler.stack.set(stack);
             id

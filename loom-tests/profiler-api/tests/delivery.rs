@@ -68,7 +68,7 @@ fn read(log: &Log) -> String {
 fn outcomes(preemptions: usize, expected: &[&str], model: fn() -> String) {
     let seen = Arc::new(Mutex::new(BTreeSet::new()));
     let (mut builder, record) = (loom::model::Builder::new(), seen.clone());
-    builder.preemption_bound = Some(preemptions);
+    builder.preemption_bound.get_or_insert(preemptions);
     builder.check(move || {
         // A model's first thread has a small stack.
         let heap = loom::thread::Builder::new().stack_size(256 << 10).spawn(model);

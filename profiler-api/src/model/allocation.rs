@@ -108,14 +108,29 @@ pub enum Frame<'a> {
         module: &'a str,
         /// The return address, less the module's load bias.
         offset: u64,
+        /// What [`Frame::build_of`] gave for the module while it ran, or 0.
+        build: u32,
     },
+}
+
+#[cfg(feature = "std")]
+impl Frame<'_> {
+    /// A number that changes when the file at `module` does, or 0 if there is no such file. Offsets
+    /// into one build mean nothing in another.
+    pub fn build_of(module: &str) -> u32 {
+        let stamp = std::fs::metadata(module).ok().and_then(|file| {
+            let age = file.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?;
+            Some([file.len(), age.as_secs()].map(u64::to_le_bytes))
+        });
+        stamp.map_or(0, |stamp| crc32fast::hash(stamp.as_flattened()))
+    }
 }
 
 impl fmt::Display for Frame<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Runtime { function, file, line } => write!(f, "{function} ({file}:{line})"),
-            Self::Native { module, offset } => write!(f, "{module}+{offset:#x}"),
+            Self::Native { module, offset, .. } => write!(f, "{module}+{offset:#x}"),
         }
     }
 }

@@ -113,7 +113,9 @@ impl Names {
                 Frame::Runtime { function, file, line } => {
                     Frame::Runtime { function: keep(function), file: keep(file), line }
                 }
-                Frame::Native { module, offset } => Frame::Native { module: keep(module), offset },
+                Frame::Native { module, offset, build } => {
+                    Frame::Native { module: keep(module), offset, build }
+                }
             };
             let store = || &*arena.alloc_slice_fill_iter(frames.iter().map(copy));
             stacks.intern(frames, |&other| other == frames, store)

@@ -101,13 +101,17 @@ impl<'a> Wire<'a> for Frame<'a> {
     fn put(&self, out: &mut Vec<u8>) {
         match *self {
             Self::Runtime { function, file, line } => (false, (function, (file, line))).put(out),
-            Self::Native { module, offset } => (true, (module, offset)).put(out),
+            Self::Native { module, offset, build } => (true, (module, (offset, build))).put(out),
         }
     }
 
     fn take(input: &mut &'a [u8]) -> Result<Self, Malformed> {
         Ok(match Wire::take(input)? {
-            (true, module) => Self::Native { module, offset: Wire::take(input)? },
+            (true, module) => Self::Native {
+                module,
+                offset: Wire::take(input)?,
+                build: if input.is_empty() { 0 } else { Wire::take(input)? },
+            },
             (false, function) => {
                 Self::Runtime { function, file: Wire::take(input)?, line: Wire::take(input)? }
             }

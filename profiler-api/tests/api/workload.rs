@@ -115,7 +115,7 @@ fn mutate(base: &mut Base, rng: &mut Rng, birth: u32) {
         base.allocation_run(&RunInfo { thread, rust_type, first_offset, stride: 32, count, birth });
         let stack = base.names().intern_stack(&[
             Frame::Runtime { function: "handle", file: "server.lox", line: rng.u32(1..5) },
-            Frame::Native { module: "/bin/lox", offset: 0x1f40 },
+            Frame::Native { module: "/bin/lox", offset: 0x1f40, build: 0 },
         ]);
         let (object, class, weight) = (ObjectId::at_offset(first_offset), rust_type, rng.f64());
         let (size, interval) = (32, 1);

@@ -54,7 +54,11 @@ struct Tally {
 struct Observation {
     /// By pattern; those first seen later are past the end.
     tallies: Vec<Tally>,
+    /// The bytes allocated so far, and those alive. If it stands for several snapshots, these are
+    /// the first one's.
     allocated: u64,
+    live: u64,
+    merged: bool,
 }
 
 /// A suspect, with the live bytes sampled at each of the sampler's sites: in its own objects, and
@@ -99,10 +103,12 @@ impl Growth {
             tally.watched += snapshot.weak_references(node).count() as u64;
             latest[pattern] = node;
         }
-        if self.follows_at_once(allocated) {
-            self.observations.pop();
+        let live = tallies.iter().map(|tally| tally.bytes).sum();
+        let same_moment = self.follows_at_once(allocated, live);
+        match self.observations.last_mut().filter(|_| same_moment) {
+            Some(last) => (last.tallies, last.merged) = (tallies, true),
+            None => self.observations.push(Observation { tallies, allocated, live, merged: false }),
         }
-        self.observations.push(Observation { tallies, allocated });
 
         let (mut culprits, mut blame) = self.assign_blame();
         self.blame_wanderers(&mut culprits, &mut blame);
@@ -157,12 +163,13 @@ impl Growth {
     }
 
     /// Whether so little ran since the last snapshot that the two are one moment. Counting both
-    /// would make a leak look as if it had stopped.
-    fn follows_at_once(&self, allocated: u64) -> bool {
+    /// would make a leak look as if it had stopped. But a quiet phase that goes on growing is no moment.
+    fn follows_at_once(&self, allocated: u64, live: u64) -> bool {
         let [first, .., last] = self.observations.as_slice() else { return false };
         let mean_gap =
             last.allocated.saturating_sub(first.allocated) / (self.observations.len() as u64 - 1);
         allocated.saturating_sub(last.allocated) < mean_gap / 20
+            && !(last.merged && live.saturating_sub(last.live) >= FEWEST_BYTES)
     }
 
     fn series(&self, pattern: Pattern, of: fn(&Tally) -> u64) -> Vec<u64> {

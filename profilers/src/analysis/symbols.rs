@@ -2,6 +2,7 @@
 
 use crate::stock::{Location, Site};
 use addr2line::Loader;
+use profiler_api::Frame;
 use std::collections::HashMap;
 use std::path::Path;
 
@@ -10,17 +11,24 @@ const PLUMBING: [&str; 6] =
     ["kernel_gc::", "profiler_api::", "backtrace::", "std::", "core::", "alloc::"];
 
 /// Replaces each native frame with the calls that were inlined into it. A frame whose module is
-/// missing or stripped keeps its offset.
+/// missing, stripped or rebuilt keeps its offset.
 pub(super) fn name_frames(sites: &mut [Site]) {
-    let mut modules: HashMap<String, Option<Loader>> = HashMap::new();
-    let open = |path: &String| Path::new(path).is_file().then(|| Loader::new(path).ok()).flatten();
+    let mut modules: HashMap<String, (Option<Loader>, u32)> = HashMap::new();
+    let open = |path: &String| {
+        (Path::new(path).is_file().then(|| Loader::new(path).ok()).flatten(), Frame::build_of(path))
+    };
     for site in
         sites.iter_mut().filter(|site| site.stack.iter().any(|frame| frame.offset.is_some()))
     {
         let mut stack = Vec::new();
-        for frame in std::mem::take(&mut site.stack) {
+        for mut frame in std::mem::take(&mut site.stack) {
             let named = frame.offset.and_then(|offset| {
-                let module = modules.entry(frame.file.clone()).or_insert_with_key(open).as_ref()?;
+                let (module, build) = modules.entry(frame.file.clone()).or_insert_with_key(open);
+                let module = module.as_ref()?;
+                if ![0, *build].contains(&frame.build) {
+                    frame.function += " (the file has changed since)";
+                    return None;
+                }
                 // A return address lies just past its call.
                 calls_at(module, offset.saturating_sub(1))
             });
@@ -52,7 +60,12 @@ fn calls_at(module: &Loader, address: u64) -> Option<Vec<Location>> {
         let function = frame.function.and_then(|name| Some(name.demangle().ok()?.into_owned()));
         let (file, line) = frame.location.map_or((None, None), |at| (at.file, at.line));
         let (file, line) = (file.unwrap_or_default().into(), line.unwrap_or(0));
-        calls.extend(function.map(|function| Location { function, file, line, offset: None }));
+        calls.extend(function.map(|function| Location {
+            function,
+            file,
+            line,
+            ..Location::default()
+        }));
     }
     // Line tables alone give bare names, and no debug information gives none. The symbol has a path.
     if let Some(symbol) = module.find_symbol(address) {

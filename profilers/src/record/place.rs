@@ -48,7 +48,7 @@ pub(super) fn create(path: &Path, header: &[u8]) -> io::Result<File> {
 /// Moves an earlier recording from `path` to `path.old`, and gives it back locked, so that a
 /// recorder that is racing with this one leaves the name alone.
 ///
-/// A recording that was cut off does not take the place of a whole one.
+/// A recording that was cut off does not take the place of a whole one, and goes to `path.cut`.
 pub(super) fn set_aside(path: &Path) -> io::Result<Option<File>> {
     let mut earlier = match File::open(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
@@ -63,8 +63,10 @@ pub(super) fn set_aside(path: &Path) -> io::Result<Option<File>> {
         return Err(io::Error::new(ErrorKind::AlreadyExists, "it exists and is not a recording"));
     }
     let old = path.with_added_extension("old");
-    if start.is_empty() || !is_whole(path) && is_whole(&old) {
+    if start.is_empty() {
         fs::remove_file(path)?;
+    } else if !is_whole(path) && is_whole(&old) {
+        fs::rename(path, path.with_added_extension("cut"))?;
     } else {
         fs::rename(path, old)?;
     }

@@ -1,6 +1,6 @@
 //! One running instance, and the calls into it. Nothing that it returns is trusted.
 
-use crate::text::{Bytes, Count};
+use crate::text::{Bytes, Count, clip};
 use alloc::format;
 use alloc::string::{String, ToString};
 use profiler_api::plugin::ABI_VERSION;
@@ -125,8 +125,7 @@ impl Guest {
 }
 
 fn shorten(message: &str) -> String {
-    match message.char_indices().nth(MAX_MESSAGE) {
-        Some((end, _)) => format!("{}…", &message[..end]),
-        None => message.into(),
-    }
+    let mut message = message.into();
+    clip(&mut message, MAX_MESSAGE);
+    message
 }

@@ -17,6 +17,8 @@ use wasmi::{CompilationMode, Config, EnforcedLimits, Engine, Module};
 
 /// The largest module that is loaded.
 const MAX_MODULE: usize = 64 << 20;
+/// wasmi's default of 1,000 would stop a recursive walk that works natively.
+const MAX_CALL_DEPTH: usize = 10_000;
 
 /// A checked and translated module. None of its code has run.
 #[derive(Clone)]
@@ -83,6 +85,7 @@ fn translate(wasm: &[u8]) -> Result<Module, String> {
     let mut config = Config::default();
     config.consume_fuel(true).compilation_mode(CompilationMode::Eager);
     config.enforced_limits(EnforcedLimits::strict()).ignore_custom_sections(true);
+    config.set_max_recursion_depth(MAX_CALL_DEPTH);
     let module = Module::new(&Engine::new(&config), wasm).map_err(|error| error.to_string())?;
     if let Some(import) = module.imports().next() {
         let (from, name) = (import.module(), import.name());

@@ -25,19 +25,23 @@ pub struct Location {
     /// For machine code that has not been named, the offset in its module.
     #[cfg_attr(feature = "serde", serde(skip))]
     pub offset: Option<u64>,
+    /// For that too, the [build](Frame::build_of) of its module, or 0.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub build: u32,
 }
 
 impl From<&Frame<'_>> for Location {
     fn from(frame: &Frame<'_>) -> Self {
         match *frame {
             Frame::Runtime { function, file, line } => {
-                Self { function: function.into(), file: file.into(), line, offset: None }
+                Self { function: function.into(), file: file.into(), line, ..Self::default() }
             }
-            Frame::Native { module, offset } => Self {
+            Frame::Native { module, offset, build } => Self {
                 function: frame.to_string(),
                 file: module.into(),
                 line: 0,
                 offset: Some(offset),
+                build,
             },
         }
     }

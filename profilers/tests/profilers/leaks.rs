@@ -8,12 +8,16 @@ use profilers::testing::assert_no_leak;
 
 /// The suspects of a queue that has these lengths at its snapshots, with work between them.
 fn suspects_of_queue(lengths: &[usize]) -> Vec<Suspect> {
+    suspects_with_work(lengths, |_| 1 << 20)
+}
+
+fn suspects_with_work(lengths: &[usize], garbage: fn(usize) -> u64) -> Vec<Suspect> {
     let survey = survey(|heap| {
         let queue = heap.object("Queue", 16);
         heap.root("queue", queue);
         let mut jobs = Vec::new();
-        for &length in lengths {
-            heap.object("Garbage", 1 << 20);
+        for (step, &length) in lengths.iter().enumerate() {
+            heap.object("Garbage", garbage(step));
             jobs.drain(..).for_each(|job| _ = heap.unlink(queue, job));
             jobs.extend((0..length).map(|_| heap.object("Job", 32)));
             jobs.iter().for_each(|&job| _ = heap.push(queue, job));
@@ -85,6 +89,16 @@ fn a_cache_that_fills_a_queue_that_wavers_and_a_single_snapshot_are_not() {
 }
 
 #[test]
+fn a_quiet_phase_after_a_busy_one_is_not_one_moment() {
+    let busy_then_quiet = |step| if step < 3 { 1 << 30 } else { 10 << 20 };
+    let leaking = Vec::from_iter((0..20usize).map(|step| 100 + 300 * step.saturating_sub(2)));
+    assert_eq!(suspects_with_work(&leaking, busy_then_quiet).len(), 1);
+    assert_eq!(suspects_with_work(&leaking, |step| if step < 3 { 1 << 40 } else { 16 }).len(), 1);
+    let filled = Vec::from_iter((0..20).map(|step| 500 * step.min(2)));
+    assert_eq!(suspects_with_work(&filled, busy_then_quiet), []);
+}
+
+#[test]
 fn a_last_snapshot_right_after_another_does_not_hide_a_growing_list() {
     let survey = survey(|heap| {
         let tail = chain(heap, 3)[2];
@@ -141,6 +155,23 @@ fn the_assertion_fails_with_the_retaining_path() {
 }
 
 #[test]
+#[should_panic(expected = "no class is called `reqest`, but `app::Request` has new objects alive")]
+fn the_assertion_does_not_pass_on_a_misspelt_class() {
+    assert_no_leak(&mut TestHeap::new(), "reqest", |heap| {
+        let request = heap.object("app::Request", 16);
+        heap.root("last", request);
+    });
+}
+
+#[test]
+fn the_assertion_does_not_take_a_class_that_it_knows_for_another() {
+    assert_no_leak(&mut TestHeap::new(), "Request", |heap| {
+        let [_, all] = ["Request", "Requests"].map(|class| heap.object(class, 16));
+        heap.root("all", all);
+    });
+}
+
+#[test]
 fn a_cursor_that_wanders_through_a_list_does_not_hide_its_growth() {
     for cursor_at in [[0, 0, 55, 0, 0], [0, 0, 0, 0, 95], [10, 35, 5, 70, 90]] {
         let survey = survey(|heap| {
@@ -160,4 +191,18 @@ fn a_cursor_that_wanders_through_a_list_does_not_hide_its_growth() {
         let found = Vec::from_iter(leaks.iter().map(|leak| (leak.class.as_str(), leak.growth)));
         assert_eq!(found, [("Node", 80 * 116)], "{cursor_at:?}");
     }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_site_is_not_named_from_another_build_of_its_program() {
+    let program = std::env::current_exe().unwrap();
+    let module = program.to_str().unwrap();
+    let survey = survey(|heap| {
+        let object = heap.object("Node", 16);
+        let build = profiler_api::Frame::build_of(module) ^ 1;
+        heap.sample(object, 1.0, &[profiler_api::Frame::Native { module, offset: 0x40, build }]);
+    });
+    let site = &survey.sampler().unwrap().sites()[0].stack[0];
+    assert_eq!(site.function, format!("{module}+0x40 (the file has changed since)"));
 }

@@ -83,6 +83,7 @@ fn failed_runs_do_not_destroy_an_earlier_recording() {
         assert!(mentions(&old, "Precious"));
     }
     record(Settings::default(), &path, "Newer", 1);
+    assert!(check(&path.with_added_extension("cut")).incomplete.is_some());
     record(Settings::default(), &path, "Newest", 1);
     assert!(mentions(&path, "Newest") && mentions(&old, "Newer"));
 }

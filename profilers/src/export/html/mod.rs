@@ -102,11 +102,7 @@ fn chart(timeline: &Timeline) -> Value {
 
 fn clip(value: &mut Value) {
     match value {
-        Value::String(text) => {
-            if let Some((end, _)) = text.char_indices().nth(CHARACTERS) {
-                text.replace_range(end.., "…");
-            }
-        }
+        Value::String(text) => crate::text::clip(text, CHARACTERS),
         Value::Array(items) => items.iter_mut().for_each(clip),
         Value::Object(fields) => fields.values_mut().for_each(clip),
         _ => {}
