@@ -8,8 +8,8 @@ use profilers::stock::Census;
 
 /// Small, since the interpreter is slow in a debug build.
 const ALLOWANCE: Allowance = Allowance {
-    fuel: 20_000,
-    fuel_per_unit: 10,
+    fuel: 60_000,
+    fuel_per_unit: 30,
     memory: 256 << 10,
     memory_per_unit: 64,
     memory_ceiling: 1 << 20,
@@ -161,7 +161,7 @@ fn a_file_that_is_no_plugin_is_refused_by_name() {
 
 #[test]
 fn fuel_and_memory_grow_with_the_input() {
-    let spin = "(local i32) (loop (br_if 0 (i32.ne (i32.const 5000)
+    let spin = "(local i32) (loop (br_if 0 (i32.ne (i32.const 15000)
                   (local.tee 0 (i32.add (local.get 0) (i32.const 1))))))";
     for (code, shortage) in [(spin, "fuel"), ("(drop (memory.grow (i32.const 6)))", "memory")] {
         let plugin = load(&guest("finish", code)).unwrap();
