@@ -276,6 +276,7 @@ impl<'a> Cycle<'a> {
         pacer.fit(space, old);
         if gc.generation == Generation::Full {
             let keep = if gc.reason == Reason::LowMemory { 0 } else { pacer.pages_to_keep() };
+            core.crew.iter().for_each(|crew| crew.forget_cold());
             space.surplus = Some(space.pages.surplus_over(keep));
         }
         stats.add_to_pause(pause);

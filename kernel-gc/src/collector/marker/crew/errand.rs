@@ -73,6 +73,11 @@ impl Crew {
         self.rouse(&mut board);
     }
 
+    /// Drops what is still to prefault, as the heap may hand it back.
+    pub fn forget_cold(&self) {
+        self.board().cold = 0..0;
+    }
+
     pub(super) fn run_prefault(&self, range: Range<Address>) {
         // SAFETY: the promise of `prefault`'s caller; `close` waits for this.
         unsafe { self.host.prefault(pointer(range.start), range.len()) };
