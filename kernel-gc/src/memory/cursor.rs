@@ -55,7 +55,7 @@ pub(crate) struct Cursor {
 
 impl Cursor {
     pub fn new(id: KindId, kind: &Kind) -> Self {
-        let always_links = kind.element_bytes != usize::MAX && !kind.is_large();
+        let always_links = kind.is_slice() && !kind.is_large();
         Self {
             stride: kind.stride,
             kind: id,

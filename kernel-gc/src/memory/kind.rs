@@ -160,6 +160,10 @@ impl Kind {
         })
     }
 
+    pub fn is_slice(&self) -> bool {
+        self.element_bytes != usize::MAX
+    }
+
     pub fn is_large(&self) -> bool {
         self.stride.bytes == 0
     }

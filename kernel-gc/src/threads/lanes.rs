@@ -5,7 +5,11 @@
 
 use super::mutator::Mutator;
 use crate::{
-    memory::{cursor::Cursor, kind::KindId, space::Space},
+    memory::{
+        cursor::Cursor,
+        kind::{KindId, LARGE_CLASS},
+        space::Space,
+    },
     raw::{StaticType, erased::ErasedType},
 };
 use alloc::{boxed::Box, sync::Arc, vec::Vec};
@@ -32,12 +36,9 @@ pub(crate) struct Lane {
 
 impl Lane {
     fn new(space: &Space, first: KindId, rust_type: TypeId) -> Self {
-        let ids = (0..space.kinds.len() - first.index()).map(|class| first.class(class));
-        let mut classes: Vec<_> = (ids.take_while(|&id| space.kind(id).first == first))
-            .map(|id| Cursor::new(id, space.kind(id)))
-            .collect();
-        classes.truncate(if classes.len() == 1 { 0 } else { classes.len() });
-        Self { rust_type, cursor: Cursor::new(first, space.kind(first)), classes: classes.into() }
+        let cursor = |class| Cursor::new(first.class(class), space.kind(first.class(class)));
+        let classes = if space.kind(first).is_slice() { LARGE_CLASS + 1 } else { 0 };
+        Self { rust_type, cursor: cursor(0), classes: (0..classes).map(cursor).collect() }
     }
 
     #[inline]
@@ -50,13 +51,13 @@ impl Lane {
 enum Key {
     Rust(TypeId),
     Raw(KindId),
-    /// The lane that matches no type, with which `recent` starts.
-    Nobody,
 }
 
 /// The lanes are leaked boxes, which `drop` takes back.
 pub(crate) struct Lanes {
     recent: [Cell<NonNull<Lane>>; RECENT],
+    /// The lane that matches no type, with which `recent` starts.
+    nobody: NonNull<Lane>,
     all: RefCell<HashMap<Key, NonNull<Lane>>>,
     /// Counts the searches that the first place has not ended.
     misses: Cell<u8>,
@@ -74,7 +75,8 @@ impl Lanes {
         let nobody = NonNull::from(Box::leak(Box::new(nobody)));
         Self {
             recent: core::array::from_fn(|_| Cell::new(nobody)),
-            all: RefCell::new([(Key::Nobody, nobody)].into_iter().collect()),
+            nobody,
+            all: RefCell::default(),
             misses: Cell::new(0),
             active: RefCell::default(),
         }
@@ -116,8 +118,10 @@ impl Lanes {
 
 impl Drop for Lanes {
     fn drop(&mut self) {
-        // SAFETY: each lane is a leaked box, and is in the map once.
-        self.all.get_mut().values().for_each(|lane| drop(unsafe { Box::from_raw(lane.as_ptr()) }));
+        for lane in self.all.get_mut().values().chain([&self.nobody]) {
+            // SAFETY: each lane is a leaked box, and comes here once.
+            drop(unsafe { Box::from_raw(lane.as_ptr()) });
+        }
     }
 }
 
