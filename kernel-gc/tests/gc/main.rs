@@ -16,6 +16,7 @@ mod misuses;
 mod order;
 mod parallel;
 mod property;
+mod resident;
 mod roots;
 mod samples;
 mod support;
