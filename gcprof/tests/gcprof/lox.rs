@@ -35,6 +35,18 @@ fn files(place: &Place) -> Vec<String> {
 }
 
 #[test]
+#[cfg(target_pointer_width = "64")]
+fn the_readme_shows_the_demos_real_output() {
+    let (report, readme) = (Place::new().text("demo"), include_str!("../../../README.md"));
+    let shown = readme.split("```text\n").nth(1).unwrap().split("```").next().unwrap();
+    // Which user's session is shown differs from run to run.
+    shown
+        .lines()
+        .filter(|line| !line.contains("held by"))
+        .for_each(|line| assert_has(&report, line));
+}
+
+#[test]
 fn the_demo_finds_its_leak_and_the_line_and_the_fix_cures_it() {
     let place = Place::new();
     let (report, source) = (place.text("demo"), place.text("demo --source"));
