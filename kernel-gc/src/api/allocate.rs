@@ -182,7 +182,9 @@ pub(crate) unsafe fn filled<'gc, T: Trace<'gc>, C: Writer<'gc> + ?Sized>(
         length.write(0);
         let (slice, born) = (keep(cx, Gc::<[T]>::from_pointer(object)), mutator.pauses.get());
         for index in 0..len {
-            if T::HAS_EDGES && (index + 1) % const { PACE.div_ceil(size_of::<T>() | 1) } == 0 {
+            if T::HAS_EDGES
+                && (index + 1) % const { PACE.div_ceil(size_of::<T>().next_power_of_two()) } == 0
+            {
                 mutator.pace_filling(top(cx));
             }
             let slot = first.add(index);
